@@ -1,0 +1,69 @@
+package object
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Kind identifies a type of object across its versions.
+type Kind = schema.GroupKind
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+// The kinds that models and checks name.
+var (
+	Namespace      = Kind{Kind: "Namespace"}
+	Node           = Kind{Kind: "Node"}
+	Pod            = Kind{Kind: "Pod"}
+	Service        = Kind{Kind: "Service"}
+	Endpoints      = Kind{Kind: "Endpoints"}
+	Secret         = Kind{Kind: "Secret"}
+	ConfigMap      = Kind{Kind: "ConfigMap"}
+	ResourceQuota  = Kind{Kind: "ResourceQuota"}
+	Event          = Kind{Kind: "Event"}
+	EventV1        = Kind{Group: "events.k8s.io", Kind: "Event"}
+	Lease          = Kind{Group: "coordination.k8s.io", Kind: "Lease"}
+	EndpointSlice  = Kind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
+	Job            = Kind{Group: "batch", Kind: "Job"}
+	RayService     = Kind{Group: "ray.io", Kind: "RayService"}
+	RayCluster     = Kind{Group: "ray.io", Kind: "RayCluster"}
+	GatewayClass   = Kind{Group: gatewayGroup, Kind: "GatewayClass"}
+	Gateway        = Kind{Group: gatewayGroup, Kind: "Gateway"}
+	HTTPRoute      = Kind{Group: gatewayGroup, Kind: "HTTPRoute"}
+	ReferenceGrant = Kind{Group: gatewayGroup, Kind: "ReferenceGrant"}
+)
+
+// Ref identifies an object. Namespace is empty for cluster-scoped kinds.
+type Ref struct {
+	Kind      Kind
+	Namespace string
+	Name      string
+}
+
+// Sibling returns the object of that kind and name in the same namespace.
+func (r Ref) Sibling(kind Kind, name string) Ref {
+	return Ref{Kind: kind, Namespace: r.Namespace, Name: name}
+}
+
+// Short returns the name, after its namespace unless that is "default".
+func (r Ref) Short() string {
+	if r.Namespace == "" || r.Namespace == "default" {
+		return r.Name
+	}
+	return r.Namespace + "/" + r.Name
+}
+
+// String returns the form that scenarios use, such as gateway/infra/shared.
+func (r Ref) String() string { return strings.ToLower(r.Kind.Kind) + "/" + r.Short() }
+
+// Compare orders references by kind, namespace and name.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(
+		cmp.Compare(r.Kind.Group, other.Kind.Group),
+		cmp.Compare(r.Kind.Kind, other.Kind.Kind),
+		cmp.Compare(r.Namespace, other.Namespace),
+		cmp.Compare(r.Name, other.Name),
+	)
+}

@@ -1,0 +1,35 @@
+package spec
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// The platforms.
+const (
+	Kubernetes = "kubernetes"
+	OpenShift  = "openshift"
+)
+
+// Cluster is the Kubernetes cluster that the manifests go to.
+type Cluster struct {
+	Nodes          []NodePool     `json:"nodes,omitempty" doc:"The nodes. Without any, every pod finds room."`
+	GatewayClasses []GatewayClass `json:"gatewayClasses,omitempty" doc:"The Gateway controllers. A class that the manifests name and this list lacks gets the istio profile."`
+	Platform       string         `json:"platform,omitempty" enum:"kubernetes,openshift" doc:"Default: kubernetes."`
+}
+
+// NodePool is a number of identical nodes.
+type NodePool struct {
+	Name      string                       `json:"name" doc:"The nodes are named NAME-1, NAME-2 and so on."`
+	Count     *int                         `json:"count,omitempty" doc:"Default: 1."`
+	Resources map[string]resource.Quantity `json:"resources,omitempty" doc:"What each node can allocate. cpu, memory, ephemeral-storage and pods are unlimited if left out."`
+	Labels    map[string]string            `json:"labels,omitempty" doc:"Each node's labels."`
+	Taints    []Taint                      `json:"taints,omitempty" doc:"Each node's taints."`
+}
+
+// Taint keeps pods that do not tolerate it off a node.
+type Taint struct {
+	Key    string             `json:"key" doc:"The taint's key."`
+	Value  string             `json:"value,omitempty" doc:"The taint's value."`
+	Effect corev1.TaintEffect `json:"effect,omitempty" enum:"NoSchedule,PreferNoSchedule,NoExecute" doc:"Default: NoSchedule."`
+}

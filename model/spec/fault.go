@@ -1,0 +1,53 @@
+package spec
+
+// FaultKind is a way for the world to go wrong.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	OperatorRestart  FaultKind = "operator-restart"
+	PodKill          FaultKind = "pod-kill"
+	ContainerCrash   FaultKind = "container-crash"
+	HeadUnready      FaultKind = "head-unready"
+	NodeLoss         FaultKind = "node-loss"
+	ImagePullFailure FaultKind = "image-pull-failure"
+	PodCreateRefused FaultKind = "pod-create-refused"
+	AppDeployFailure FaultKind = "app-deploy-failure"
+	DashboardDown    FaultKind = "dashboard-down"
+	DashboardSlow    FaultKind = "dashboard-slow"
+	ProxyDown        FaultKind = "proxy-down"
+	WatchLag         FaultKind = "watch-lag"
+	APIErrors        FaultKind = "api-errors"
+	GatewayDown      FaultKind = "gateway-down"
+)
+
+// FaultKinds lists every kind.
+func FaultKinds() []FaultKind {
+	return []FaultKind{
+		OperatorRestart, PodKill, ContainerCrash, HeadUnready, NodeLoss, ImagePullFailure, PodCreateRefused,
+		AppDeployFailure, DashboardDown, DashboardSlow, ProxyDown, WatchLag, APIErrors, GatewayDown,
+	}
+}
+
+// Fault is one fault and its target.
+type Fault struct {
+	Kind FaultKind `json:"kind" doc:"What goes wrong."`
+	For  *Duration `json:"for,omitempty" doc:"How long. Without it the fault lasts, except that an operator restarts at once."`
+
+	Service string `json:"service,omitempty" doc:"The RayService, or a RayCluster that has none. Default: the first."`
+	Cluster string `json:"cluster,omitempty" enum:"active,pending" doc:"Which of its clusters. Default: the active one for faults that strike once, and all for those that last."`
+	Role    string `json:"role,omitempty" enum:"head,worker,cleanup" doc:"Which pods; cleanup is the Redis cleanup Job's."`
+	Group   string `json:"group,omitempty" doc:"Which worker group."`
+	Node    string `json:"node,omitempty" doc:"node-loss: the node, instead of the one under the chosen pod."`
+	App     string `json:"app,omitempty" doc:"app-deploy-failure: the application. Default: all."`
+	Gateway string `json:"gateway,omitempty" doc:"gateway-down: the Gateway, as name or namespace/name. Default: the service's."`
+	Plane   string `json:"plane,omitempty" enum:"data,control" doc:"gateway-down: whether the proxy stops answering, or the controller stops updating. Default: data."`
+
+	Controller string    `json:"controller,omitempty" doc:"operator-restart, watch-lag, api-errors: an add-on's name. Default: KubeRay."`
+	Resource   string    `json:"resource,omitempty" doc:"watch-lag, api-errors: the kind of object. Default: pods for watch-lag, all for api-errors."`
+	Delay      *Duration `json:"delay,omitempty" doc:"watch-lag: how late events come (default 35s). dashboard-slow: how late answers come (default never)."`
+	Verbs      []string  `json:"verbs,omitempty" enum:"get,list,watch,create,update,patch,delete" doc:"api-errors: the calls that fail. Default: every write."`
+	Error      string    `json:"error,omitempty" enum:"internal,conflict,timeout,forbidden" doc:"api-errors: the answer. Default: internal."`
+	When       string    `json:"when,omitempty" enum:"before,after" doc:"api-errors: whether a call fails before or after it takes effect. Default: before."`
+	Count      int       `json:"count,omitempty" doc:"api-errors: the fault ends after this many calls."`
+}

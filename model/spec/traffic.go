@@ -1,0 +1,51 @@
+package spec
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// The ways into a service.
+const (
+	ViaAuto    = "auto"
+	ViaService = "service"
+	ViaGateway = "gateway"
+)
+
+// Source is a stream of requests to one RayService.
+type Source struct {
+	Service   string    `json:"service,omitempty" doc:"The RayService, as name or namespace/name. Default: the first."`
+	RPS       Rate      `json:"rps,omitempty" doc:"Requests a second: a number, or a list of {rps, for} whose last rate lasts. Default: 10."`
+	Path      string    `json:"path,omitempty" doc:"The request's path. Default: the first application's route prefix."`
+	Host      string    `json:"host,omitempty" doc:"The Host header, for Gateways. Default: one that the service's route or listener accepts."`
+	Via       string    `json:"via,omitempty" enum:"auto,service,gateway" doc:"The address that clients use. auto takes the Gateway if the service upgrades incrementally."`
+	Latency   *Duration `json:"latency,omitempty" doc:"How long a replica works on a request. Default: 100ms."`
+	Timeout   *Duration `json:"timeout,omitempty" doc:"How long a client waits. Default: 30s."`
+	KeepAlive bool      `json:"keepAlive,omitempty" doc:"Whether clients reuse connections. Default: a connection for each request."`
+}
+
+// Rate is written as a number or as a list of phases, counted from the source's start. The last phase lasts.
+type Rate []Phase
+
+// Phase is a steady request rate.
+type Phase struct {
+	RPS float64  `json:"rps" doc:"Requests a second."`
+	For Duration `json:"for,omitempty" doc:"How long. Only the last phase may leave it out."`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (r Rate) MarshalJSON() ([]byte, error) {
+	if len(r) == 1 && r[0].For == 0 {
+		return json.Marshal(r[0].RPS)
+	}
+	return json.Marshal([]Phase(r))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (r *Rate) UnmarshalJSON(data []byte) error {
+	if strings.HasPrefix(string(data), "[") {
+		return json.Unmarshal(data, (*[]Phase)(r))
+	}
+	*r = Rate{{}}
+	return json.Unmarshal(data, &(*r)[0].RPS)
+}
