@@ -1,0 +1,121 @@
+package kube
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/resource"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/model/internal/cluster"
+	"github.com/raysim/raysim/model/spec"
+)
+
+// Cluster is the nodes, the scheduler that fills them, and their kubelets.
+type Cluster struct {
+	// Software, if set, gives behaviour to the containers that it knows.
+	Software Software
+	// Images, if set, says why a pod's image cannot be pulled, or returns "".
+	Images func(pod object.Object) string
+	// Unready, if set, holds pods back from readiness whatever their probes say.
+	Unready func(pod object.Object) bool
+
+	env         *cluster.Env
+	nodes       []*node
+	nodesByName map[string]*node
+	boundless   bool
+	madeNodes   int
+	pods        map[object.Ref]*Pod
+	waiting     []*Pod
+	lastIP      netip.Addr
+}
+
+// Software is what runs in pods.
+type Software interface {
+	// Initialized reports whether an init container could finish now.
+	Initialized(pod *Pod, container *corev1.Container) bool
+	// Run starts a pod's first container. It returns nil for a program that it does not model.
+	Run(pod *Pod) Process
+}
+
+// Process is one run of a container.
+type Process interface {
+	// Passes reports how a probe would come out now. The process calls Pod.Recheck when that may have changed.
+	Passes(probe *corev1.Probe) bool
+	// Stop ends the process. why follows the pod's name in a sentence.
+	Stop(why string)
+}
+
+// NewCluster creates the nodes. With no pools, each pod gets a node that suits it.
+func NewCluster(env *cluster.Env, pools []spec.NodePool) (*Cluster, error) {
+	c := &Cluster{
+		env: env, nodesByName: map[string]*node{}, boundless: len(pools) == 0,
+		pods: map[object.Ref]*Pod{}, lastIP: netip.MustParseAddr("10.244.0.1"),
+	}
+	if c.boundless {
+		env.History.Assume(history.Assumption{Text: "Every pod finds room, on a node of its own (cluster.nodes)"})
+	}
+	for _, pool := range pools {
+		for _, described := range poolNodes(pool) {
+			n, err := c.addNode(described)
+			if err != nil {
+				return nil, fmt.Errorf("cluster.nodes: %w", err)
+			}
+			c.nodes = append(c.nodes, n)
+		}
+	}
+	env.API.Watch(object.Pod, c.podChanged)
+	return c, nil
+}
+
+// Pods lists the pods by namespace and name.
+func (c *Cluster) Pods() []*Pod {
+	return slices.SortedFunc(maps.Values(c.pods), func(a, b *Pod) int { return a.Ref.Compare(b.Ref) })
+}
+
+func (c *Cluster) podChanged(before, after object.Object) {
+	ref := either(before, after).Ref()
+	pod := c.pods[ref]
+	switch {
+	case pod == nil && after != nil:
+		c.admit(after)
+	case pod == nil:
+	case after == nil:
+		delete(c.pods, ref)
+		pod.halt("was removed")
+		c.release(pod)
+	default:
+		pod.Object = after
+		if after.Deleting() && !before.Deleting() {
+			pod.terminate()
+		} else if pod.node == nil && before.Get("spec", "schedulingGates") != nil && after.Get("spec", "schedulingGates") == nil {
+			pod.Spec = decodePod(after).Spec
+			c.scheduleWaiting()
+		}
+	}
+}
+
+func decodePod(o object.Object) *corev1.Pod {
+	typed, _ := object.Decode[corev1.Pod](o) // the API server has decoded it already
+	return typed
+}
+
+func (c *Cluster) admit(o object.Object) {
+	typed := decodePod(o)
+	pod := &Pod{Ref: o.Ref(), Object: o, Spec: typed.Spec, cluster: c}
+	pod.requests = toAmounts(resource.PodRequests(typed, resource.PodResourcesOptions{}))
+	pod.requests[corev1.ResourcePods] = 1000
+	c.pods[pod.Ref] = pod
+	if !c.schedule(pod) {
+		c.waiting = append(c.waiting, pod)
+	}
+}
+
+func isFinished(pod object.Object) bool {
+	phase := corev1.PodPhase(pod.Text("status", "phase"))
+	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
+}

@@ -1,0 +1,185 @@
+package kube
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model/history"
+)
+
+func (c *Cluster) scheduleWaiting() {
+	c.waiting = slices.DeleteFunc(c.waiting, func(pod *Pod) bool { return c.pods[pod.Ref] != pod || c.schedule(pod) })
+}
+
+// schedule places a pod, or records why it cannot.
+func (c *Cluster) schedule(pod *Pod) bool {
+	chosen, reason := c.choose(pod)
+	if chosen == nil {
+		if reason != pod.unschedulable {
+			pod.unschedulable = reason
+			c.env.History.Record(history.Unschedulable{Pod: pod.Ref, Reason: reason})
+			pod.writeStatus()
+		}
+		return false
+	}
+	if pod.Spec.NodeName == "" && c.env.API.Bind(history.Kubernetes, pod.Ref, chosen.Name) != nil {
+		return true // it is being deleted
+	}
+	pod.node, pod.Node, pod.unschedulable = chosen, chosen.Name, ""
+	chosen.pods = append(chosen.pods, pod)
+	chosen.requested.add(pod.requests, 1)
+	c.env.History.Record(pod.placement(false))
+	pod.pull()
+	return true
+}
+
+func (c *Cluster) release(pod *Pod) {
+	n := pod.node
+	if n == nil || !slices.Contains(n.pods, pod) {
+		return
+	}
+	n.pods = slices.DeleteFunc(slices.Clone(n.pods), func(other *Pod) bool { return other == pod })
+	n.requested.add(pod.requests, -1)
+	c.env.History.Record(pod.placement(true))
+	if n.madeToMeasure {
+		delete(c.nodesByName, n.Name)
+		_ = c.env.API.Delete(history.Kubernetes, object.Ref{Kind: object.Node, Name: n.Name}, metav1.DeleteOptions{})
+	}
+	c.scheduleWaiting()
+}
+
+func (p *Pod) placement(released bool) history.Placement {
+	placement := history.Placement{Pod: p.Ref, Node: p.Node, Released: released, MilliCPUs: p.requests[corev1.ResourceCPU]}
+	placement.Cluster, _ = p.Object.Owner(object.RayCluster)
+	for name, amount := range p.requests {
+		if strings.HasSuffix(string(name), "gpu") || strings.HasPrefix(string(name), "nvidia.com/mig-") {
+			placement.GPUs += amount / 1000
+		}
+	}
+	return placement
+}
+
+func (c *Cluster) choose(pod *Pod) (best *node, reason string) {
+	if len(pod.Spec.SchedulingGates) > 0 {
+		return nil, "it is held by the scheduling gate " + pod.Spec.SchedulingGates[0].Name
+	}
+	if c.boundless {
+		c.madeNodes++
+		best, _ = c.addNode(newNode(fmt.Sprint("node-", c.madeNodes)))
+		best.madeToMeasure = true
+		return best, ""
+	}
+
+	affinity := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: pod.Spec})
+	obstacles := map[string]int{}
+	for _, n := range c.nodes {
+		if obstacle := c.obstacle(pod, affinity, n); obstacle != "" {
+			obstacles[obstacle]++
+		} else if best == nil || n.load(pod) < best.load(pod) {
+			best = n
+		}
+	}
+	if best != nil {
+		return best, ""
+	}
+	var clauses []string
+	for _, obstacle := range slices.Sorted(maps.Keys(obstacles)) {
+		clauses = append(clauses, fmt.Sprintf("%s on %d of %d nodes", obstacle, obstacles[obstacle], len(c.nodes)))
+	}
+	if len(clauses) == 0 {
+		return nil, "the cluster has no nodes"
+	}
+	return nil, strings.Join(clauses, "; ")
+}
+
+// obstacle says why a pod does not fit a node, or returns "".
+func (c *Cluster) obstacle(pod *Pod, affinity nodeaffinity.RequiredNodeAffinity, n *node) string {
+	if n.Status.Conditions[0].Status != corev1.ConditionTrue {
+		return "it finds the node not ready"
+	}
+	if matches, _ := affinity.Match(n.Node); !matches || pod.Spec.NodeName != "" && pod.Spec.NodeName != n.Name {
+		return "its node selector or affinity does not match"
+	}
+	repels := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+	if taint, found := schedulinghelpers.FindMatchingUntoleratedTaint(logr.Discard(), n.Spec.Taints, pod.Spec.Tolerations, repels, false); found {
+		return "it does not tolerate the taint " + taint.ToString()
+	}
+	var lacking []string
+	for name, amount := range pod.requests {
+		if allocatable, limited := n.limit(name); limited && amount > allocatable-n.requested[name] {
+			format := resource.BinarySI
+			if name == corev1.ResourceCPU {
+				format = resource.DecimalSI
+			}
+			lacking = append(lacking, fmt.Sprintf("%s %s", resource.NewMilliQuantity(amount, format), name))
+		}
+	}
+	if len(lacking) > 0 {
+		slices.Sort(lacking)
+		return "it lacks " + strings.Join(lacking, " and ")
+	}
+	if c.repelled(pod, n) {
+		return "pod anti-affinity forbids it"
+	}
+	return ""
+}
+
+// limit treats the ordinary resources that a scenario leaves out as plentiful, and the others as absent.
+func (n *node) limit(name corev1.ResourceName) (allocatable int64, limited bool) {
+	allocatable, given := n.allocatable[name]
+	ordinary := name == corev1.ResourceCPU || name == corev1.ResourceMemory ||
+		name == corev1.ResourceEphemeralStorage || name == corev1.ResourcePods
+	return allocatable, given || !ordinary
+}
+
+// load is lower for the node that the default scheduler prefers: the one with most CPU and memory left.
+func (n *node) load(pod *Pod) float64 {
+	load := float64(len(n.pods)) / 1e6
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		if n.allocatable[name] > 0 {
+			load += float64(n.requested[name]+pod.requests[name]) / float64(n.allocatable[name])
+		}
+	}
+	return load
+}
+
+func (c *Cluster) repelled(pod *Pod, n *node) bool {
+	for _, other := range c.nodes {
+		for _, neighbour := range other.pods {
+			if repels(pod, neighbour, n, other) || repels(neighbour, pod, n, other) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// repels reports whether pod's required anti-affinity keeps it and other off these two nodes.
+func repels(pod, other *Pod, first, second *node) bool {
+	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
+		return false
+	}
+	for _, term := range pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+		domain, labelled := first.Labels[term.TopologyKey]
+		inScope := term.NamespaceSelector != nil || slices.Contains(term.Namespaces, other.Ref.Namespace) ||
+			len(term.Namespaces) == 0 && other.Ref.Namespace == pod.Ref.Namespace
+		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+		if err == nil && labelled && inScope && second.Labels[term.TopologyKey] == domain &&
+			selector.Matches(labels.Set(other.Object.TextMap("metadata", "labels"))) &&
+			!slices.ContainsFunc(term.MatchLabelKeys, func(key string) bool { return pod.Object.Label(key) != other.Object.Label(key) }) {
+			return true
+		}
+	}
+	return false
+}
