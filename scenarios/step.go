@@ -23,6 +23,8 @@ type Step struct {
 	Assert   string            `json:"assert,omitempty" doc:"CEL that fails the check assertions if it is false now."`
 
 	Position Position `json:"-"`
+
+	unbound []unboundValue
 }
 
 // The states that a Wait can name.

@@ -1,0 +1,205 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/raysim/raysim/model/spec"
+	"github.com/raysim/raysim/scenarios/internal/suggest"
+	"github.com/raysim/raysim/scenarios/internal/tree"
+)
+
+var (
+	assignmentParts = regexp.MustCompile(`(?s)^((?:"[^"]*"|'[^']*'|[^="'])+)=(.*)$`)
+	pathPart        = regexp.MustCompile(`^(?:\[(\d{1,9})\]|\["([^"]*)"\]|\.(?:"([^"]*)"|'([^']*)'|((?:\\\.|[^.\[\]"'])+)))`)
+)
+
+// Set changes one value, as --set does with path=value. The value is YAML, and paths in it are relative to the
+// working directory. It takes effect before params are replaced.
+func Set(assignment string) Option {
+	return func(l *loader) { l.assignments = append(l.assignments, assignment) }
+}
+
+func flagName(assignment string) string { return "--set " + assignment }
+
+// selector is one part of a path: a key, or if index is not negative, a list item.
+type selector struct {
+	key   string
+	index int
+}
+
+// setter carries one assignment down the tree and the scenario's types together.
+type setter struct {
+	at    tree.Place
+	value string
+}
+
+func assign(root *tree.Node, assignment string) error {
+	parts := assignmentParts.FindStringSubmatch(assignment)
+	if parts == nil {
+		return errors.New("expected path=value, as in cluster.nodes[0].count=3")
+	}
+	selectors, err := parsePath(strings.TrimSpace(parts[1]))
+	if err != nil {
+		return err
+	}
+	declared := root.Get("params").Keys()
+	s := setter{at: tree.Place{Source: &tree.Source{Name: flagName(assignment), Dir: ".", IsFlag: true}}, value: parts[2]}
+	if _, err := s.set(root, reflect.TypeFor[Scenario](), selectors, nil); err != nil {
+		return err
+	}
+	for _, name := range root.Get("params").Keys() {
+		if !slices.Contains(declared, name) {
+			root.Get("params").Delete(name)
+			return errors.New(suggest.Unknown("param", name, declared))
+		}
+	}
+	return nil
+}
+
+func parsePath(path string) ([]selector, error) {
+	var selectors []selector
+	for rest := "." + strings.TrimPrefix(path, "."); rest != ""; {
+		match := pathPart.FindStringSubmatch(rest)
+		if match == nil || len(selectors) > tree.MaxDepth {
+			return nil, fmt.Errorf("%q is not a path; write keys and indexes, as in cluster.nodes[0].count", path)
+		}
+		next := selector{key: match[2] + match[3] + match[4] + strings.ReplaceAll(match[5], `\.`, "."), index: -1}
+		if match[1] != "" {
+			next.index, _ = strconv.Atoi(match[1])
+		}
+		selectors, rest = append(selectors, next), rest[len(match[0]):]
+	}
+	return selectors, nil
+}
+
+// set returns node, which may be nil, with the value put in. The type t is rawType inside free-form data.
+func (s setter) set(node *tree.Node, t reflect.Type, selectors []selector, path keyPath) (*tree.Node, error) {
+	t = pointee(t)
+	switch {
+	case len(selectors) == 0:
+		return s.parseValue(t)
+	case isScalar(t):
+		return nil, fmt.Errorf("%s is a single value, with nothing inside it", path)
+	case selectors[0].index >= 0:
+		return s.setItem(node, t, selectors, path)
+	case t == delayType:
+		t = reflect.TypeFor[delayRange]()
+		if !node.IsNull() && node.Kind == tree.Scalar {
+			fixed := node
+			node = &tree.Node{Place: s.at, Kind: tree.Map}
+			node.Set("min", fixed)
+			node.Set("max", fixed.Copy())
+		}
+	case t == manifestsType:
+		t = rawType
+	}
+	return s.setKey(node, t, selectors, path)
+}
+
+func (s setter) setItem(node *tree.Node, t reflect.Type, selectors []selector, path keyPath) (*tree.Node, error) {
+	if t.Kind() != reflect.Slice {
+		return nil, fmt.Errorf("%s is not a list", path)
+	}
+	switch {
+	case node.IsNull():
+		node = &tree.Node{Place: s.at, Kind: tree.List}
+	case node.Kind != tree.List && t == manifestsType:
+		node = &tree.Node{Place: node.Place, Kind: tree.List, Items: []*tree.Node{node}}
+	case node.Kind != tree.List:
+		return nil, fmt.Errorf("%s is %s, not a list", path, node.Describe())
+	}
+	itemType, i := t.Elem(), selectors[0].index
+	if t == manifestsType || t == rawType {
+		itemType = rawType
+	}
+	if i > len(node.Items) {
+		return nil, fmt.Errorf("%s has %d item(s), so the next is [%[2]d], not [%d]", path, len(node.Items), i)
+	}
+	var item *tree.Node
+	if i < len(node.Items) {
+		item = node.Items[i]
+	} else if itemType == reflect.TypeFor[spec.NodePool]() {
+		item = tree.FromPlain(s.at, map[string]any{"name": fmt.Sprintf("pool%d", i)})
+	}
+	item, err := s.set(item, itemType, selectors[1:], path.index(i))
+	if err != nil {
+		return nil, err
+	}
+	node.Items = slices.Replace(node.Items, i, min(i+1, len(node.Items)), item)
+	return node, nil
+}
+
+func (s setter) setKey(node *tree.Node, t reflect.Type, selectors []selector, path keyPath) (*tree.Node, error) {
+	if t.Kind() == reflect.Slice && t != rawType {
+		return nil, fmt.Errorf("%s is a list; name an item, as in %s", path, path.index(0))
+	}
+	if node.IsNull() {
+		node = &tree.Node{Place: s.at, Kind: tree.Map}
+	} else if node.Kind != tree.Map {
+		return nil, fmt.Errorf("%s is %s, not a map", path, node.Describe())
+	}
+	key, rest, valueType := selectors[0].key, selectors[1:], rawType
+	switch t.Kind() {
+	case reflect.Struct:
+		f, known := fieldsOf(t).find(key)
+		if !known {
+			return nil, errors.New(path.prefix() + suggest.Unknown("key", key, fieldsOf(t).names()))
+		}
+		valueType = f.typ
+	case reflect.Map:
+		valueType = t.Elem()
+		key, rest = dottedKey(selectors, func(string) bool { return isScalar(valueType) })
+	default:
+		key, rest = dottedKey(selectors, func(longer string) bool { return node.Get(longer) != nil })
+	}
+	value, err := s.set(node.Get(key), valueType, rest, path.key(key))
+	if err != nil {
+		return nil, err
+	}
+	node.Set(key, value)
+	if choices := []string{"release", "path", "files"}; slices.Contains(choices, key) && !value.IsNull() &&
+		(t == reflect.TypeFor[Operator]() || t == reflect.TypeFor[CRDs]()) {
+		node.Fields = slices.DeleteFunc(node.Fields, func(other tree.Field) bool {
+			return other.Key.Text != key && slices.Contains(choices, other.Key.Text)
+		})
+	}
+	return node, nil
+}
+
+// dottedKey joins the leading selectors into the longest key that fits, such as nvidia.com/gpu.
+func dottedKey(selectors []selector, fits func(key string) bool) (string, []selector) {
+	key, rest, longer := selectors[0].key, selectors[1:], selectors[0].key
+	for i := 1; i < len(selectors) && selectors[i].index < 0; i++ {
+		if longer += "." + selectors[i].key; fits(longer) {
+			key, rest = longer, selectors[i+1:]
+		}
+	}
+	return key, rest
+}
+
+func (s setter) parseValue(t reflect.Type) (*tree.Node, error) {
+	trimmed := strings.TrimSpace(s.value)
+	if trimmed == "" {
+		return tree.String(s.at, ""), nil
+	}
+	documents, err := tree.Parse([]byte(s.value), s.at.Source)
+	isQuoted := err == nil && len(documents) == 1 && documents[0].Kind == tree.Scalar && strings.ContainsAny(trimmed[:1], `"'`)
+	switch {
+	case trimmed == "null" || trimmed == "~":
+		return tree.FromPlain(s.at, nil), nil
+	case t.Kind() == reflect.String && !isQuoted:
+		// Text such as CEL has already been quoted once, for the shell.
+		return tree.String(s.at, s.value), nil
+	case err != nil:
+		return nil, err
+	case len(documents) != 1:
+		return nil, errors.New("expected one YAML value after the =")
+	}
+	return documents[0], nil
+}
