@@ -15,6 +15,8 @@ type decoder struct {
 	// step is the step being decoded, and lets the names that the steps before it remember.
 	step *Step
 	lets []string
+	// bytesRead counts the files that the scenario names.
+	bytesRead int
 }
 
 func (d *decoder) fail(node *tree.Node, path keyPath, format string, args ...any) {
@@ -69,14 +71,10 @@ func (d *decoder) decodeStruct(node *tree.Node, into reflect.Value, path keyPath
 			d.fail(entry.Key, path, "%s", suggest.Unknown("key", entry.Key.Text, fields.names()))
 			continue
 		}
-		if entry.Value.IsNull() && !(f.required && f.typ.Kind() == reflect.String) {
+		if entry.Value.IsNull() && (!f.required || f.typ.Kind() != reflect.String) {
 			continue
 		}
-		value := into.FieldByIndex(f.index)
-		d.decode(entry.Value, value, path.key(f.name))
-		if kind := value.Kind(); f.omitEmpty && (kind == reflect.Map || kind == reflect.Slice) && value.Len() == 0 {
-			value.SetZero()
-		}
+		d.decode(entry.Value, into.FieldByIndex(f.index), path.key(f.name))
 	}
 	for _, f := range fields {
 		// Manifests may come from elsewhere, so validation asks for them.

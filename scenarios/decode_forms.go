@@ -104,17 +104,10 @@ func (d *decoder) decodeOverride(node *tree.Node, override *Override, path keyPa
 	if !ok {
 		return
 	}
-	code, err := system.Read(name)
-	if err == nil {
-		override.Path, err = files.Abs(name)
-	}
-	if err != nil {
-		d.fail(node, path, "cannot read %s: %s", name, files.Reason(err))
-		return
-	}
-	if len(code) > tree.MaxBytes {
-		d.fail(node, path, "%s is larger than the limit of %d MiB", name, tree.MaxBytes>>20)
-		return
+	code, _ := d.read(name, positionOf(node.Place))
+	var err error
+	if override.Path, err = files.Abs(name); err != nil {
+		d.fail(node, path, "%v", err)
 	}
 	override.Code = bytes.ReplaceAll(bytes.TrimPrefix(code, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
 }

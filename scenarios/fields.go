@@ -33,13 +33,12 @@ type delayRange struct {
 
 // field is a key of the format, as a struct's tags describe it.
 type field struct {
-	name      string
-	doc       string
-	enum      []string
-	required  bool
-	omitEmpty bool
-	index     []int
-	typ       reflect.Type
+	name     string
+	doc      string
+	enum     []string
+	required bool
+	index    []int
+	typ      reflect.Type
 }
 
 type fieldList []field
@@ -61,7 +60,7 @@ func fieldsOf(structType reflect.Type) fieldList {
 		}
 		found := field{
 			name: name, doc: declared.Tag.Get("doc"), enum: valuesOf(declared.Type), index: declared.Index, typ: declared.Type,
-			required: !strings.Contains(options, "omit"), omitEmpty: strings.Contains(options, "omitempty"),
+			required: !strings.Contains(options, "omit"),
 		}
 		if values := declared.Tag.Get("enum"); values != "" {
 			found.enum = strings.Split(values, ",")

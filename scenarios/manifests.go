@@ -12,6 +12,12 @@ import (
 	"github.com/raysim/raysim/scenarios/internal/tree"
 )
 
+const (
+	maxTotalBytes = 128 << 20
+	// minFileBytes is what the smallest file counts for, which bounds their number too.
+	minFileBytes = 4 << 10
+)
+
 var (
 	// Braces in a string may be a chat template or an alert's text. These names are Helm's alone.
 	helmTemplate = regexp.MustCompile(`\{\{[^{}]*(\.Values|\.Release|\.Chart)\.[^{}]*\}\}`)
@@ -69,6 +75,9 @@ func (d *decoder) decodeManifests(node *tree.Node, path keyPath) Manifests {
 
 // readManifests reads a file or folder that was named at this position.
 func (d *decoder) readManifests(name string, at Position) Manifests {
+	if d.bytesRead > maxTotalBytes {
+		return nil
+	}
 	known := len(d.problems)
 	names, inFolder := []string{name}, system.IsDir(name)
 	if inFolder {
@@ -82,17 +91,36 @@ func (d *decoder) readManifests(name string, at Position) Manifests {
 		if inFolder && strings.HasPrefix(strings.ToLower(filepath.Base(file)), "kustomization.") {
 			continue
 		}
-		data, err := system.Read(file)
-		if err != nil {
-			d.add(Position{File: file}, "%s", files.Reason(err))
-			continue
+		if data, ok := d.read(file, at); ok {
+			manifests = append(manifests, d.parseManifests(data, file, inFolder)...)
 		}
-		manifests = append(manifests, d.parseManifests(data, file, inFolder)...)
 	}
 	if len(manifests) == 0 && len(d.problems) == known {
 		d.add(at, "no Kubernetes object found in %s", name)
 	}
 	return manifests
+}
+
+// read returns the content of a file that was named at this position.
+func (d *decoder) read(file string, at Position) ([]byte, bool) {
+	if d.bytesRead > maxTotalBytes {
+		return nil, false
+	}
+	data, err := system.Read(file)
+	d.bytesRead += max(len(data), minFileBytes)
+	switch {
+	case err != nil && file == at.File:
+		d.add(at, "%s", files.Reason(err))
+	case err != nil:
+		d.add(at, "cannot read %s: %s", file, files.Reason(err))
+	case len(data) > tree.MaxBytes:
+		d.add(Position{File: file}, "the file is larger than the limit of %d MiB", tree.MaxBytes>>20)
+	case d.bytesRead > maxTotalBytes:
+		d.add(at, "the files add up to more than the limit of %d MiB", maxTotalBytes>>20)
+	default:
+		return data, true
+	}
+	return nil, false
 }
 
 func (d *decoder) parseManifests(data []byte, file string, inFolder bool) Manifests {

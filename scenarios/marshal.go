@@ -25,6 +25,7 @@ func (s *Scenario) Marshal() ([]byte, error) {
 		return nil, fmt.Errorf("writing the scenario: %w", err)
 	}
 	root := documents[0]
+	restoreEmpty(root, reflect.ValueOf(complete))
 	root.Set("seed", tree.FromPlain(root.Place, s.Seed)) // 0 is not the default
 	order := fieldsOf(reflect.TypeFor[Scenario]()).names()
 	slices.SortFunc(root.Fields, func(a, b tree.Field) int {
@@ -38,6 +39,29 @@ func (s *Scenario) Marshal() ([]byte, error) {
 	}
 	root.Escape(slices.Sorted(maps.Keys(s.Params)))
 	return root.YAML()
+}
+
+// restoreEmpty puts back the empty lists and maps that omitempty dropped, since none can differ from the default.
+func restoreEmpty(node *tree.Node, value reflect.Value) {
+	value = reflect.Indirect(value)
+	switch {
+	case value.Kind() == reflect.Slice && value.Type() != rawType && value.Len() == len(node.Items):
+		for i, item := range node.Items {
+			restoreEmpty(item, value.Index(i))
+		}
+	case value.Kind() == reflect.Struct && node.Kind == tree.Map:
+		for _, f := range fieldsOf(value.Type()) {
+			switch inner := value.FieldByIndex(f.index); {
+			case node.Get(f.name) != nil:
+				restoreEmpty(node.Get(f.name), inner)
+			case inner.IsZero() || f.typ == rawType || f.typ == rateType:
+			case inner.Kind() == reflect.Slice:
+				node.Set(f.name, &tree.Node{Place: node.Place, Kind: tree.List})
+			case inner.Kind() == reflect.Map:
+				node.Set(f.name, &tree.Node{Place: node.Place, Kind: tree.Map})
+			}
+		}
+	}
 }
 
 // MarshalJSON writes the object alone.

@@ -6,11 +6,16 @@ import (
 	"github.com/raysim/raysim/scenarios/internal/tree"
 )
 
+const maxParams = 1_000
+
 // replaceParams replaces the references to declared params, which may use each other.
 func replaceParams(root *tree.Node) error {
 	params := root.Get("params")
 	if params == nil || params.Kind != tree.Map {
 		return nil
+	}
+	if len(params.Fields) > maxParams {
+		return params.Errorf("params: there are more than the limit of %d", maxParams)
 	}
 	values := map[string]*tree.Node{}
 	for _, param := range params.Fields {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/raysim/raysim/model/spec"
 	"github.com/raysim/raysim/scenarios/internal/suggest"
@@ -40,6 +41,9 @@ type setter struct {
 }
 
 func assign(root *tree.Node, assignment string) error {
+	if !utf8.ValidString(assignment) {
+		return errors.New("the text is not UTF-8")
+	}
 	parts := assignmentParts.FindStringSubmatch(assignment)
 	if parts == nil {
 		return errors.New("expected path=value, as in cluster.nodes[0].count=3")
@@ -53,8 +57,8 @@ func assign(root *tree.Node, assignment string) error {
 	if _, err := s.set(root, reflect.TypeFor[Scenario](), selectors, nil); err != nil {
 		return err
 	}
-	for _, name := range root.Get("params").Keys() {
-		if !slices.Contains(declared, name) {
+	for i, name := range root.Get("params").Keys() {
+		if (i >= len(declared) || declared[i] != name) && !slices.Contains(declared, name) {
 			root.Get("params").Delete(name)
 			return errors.New(suggest.Unknown("param", name, declared))
 		}

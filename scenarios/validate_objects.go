@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/scenarios/internal/suggest"
 )
 
 var serveReplicas = regexp.MustCompile(`(?m)^[^#\n]*?\b(num_replicas|min_replicas|initial_replicas)["']?\s*:\s*(\d{5,})`)
@@ -28,11 +29,19 @@ func (v *validator) checkManifests(manifests Manifests) {
 	known := len(v.problems)
 	v.checkObjects(manifests)
 	v.remember(manifests)
-	const cause = "no RayService or RayCluster (of the group ray.io) in the manifests"
+	const cause = "no RayService or RayCluster in the manifests"
+	misspelt := slices.IndexFunc(manifests, func(m Manifest) bool {
+		return suggest.Nearest(object.Object(m.Object).Text("kind"), []string{"RayService", "RayCluster"}) != "" &&
+			strings.HasPrefix(strings.ToLower(object.Object(m.Object).Text("kind")), "ray")
+	})
 	switch {
 	case len(v.rayObjects) > 0 || len(v.problems) > known:
 	case len(manifests) == 0:
 		v.fail(keyPath{"manifests"}, "required: a file, a folder or an inline object, with a RayService or RayCluster")
+	case misspelt >= 0:
+		o := object.Object(manifests[misspelt].Object)
+		v.failAt(manifests[misspelt], "%s: this has kind %q and apiVersion %q, not RayService or RayCluster and ray.io/v1",
+			cause, o.Text("kind"), o.Text("apiVersion"))
 	case v.root.Get("manifests") == nil:
 		v.failAt(manifests[0], "%s, only %s", cause, manifests.describe())
 	default:
@@ -80,7 +89,7 @@ func checkIdentity(o object.Object) error {
 			return fmt.Errorf("the object's %s must be text, but reads as %v; put it in quotes", key, value)
 		}
 		if o.Text(path...) == "" && key != "metadata.namespace" {
-			return fmt.Errorf("the object has no %s; is this a Kubernetes manifest?", key)
+			return fmt.Errorf("the object has no %s, which every Kubernetes manifest needs", key)
 		}
 	}
 	if strings.Count(o.Text("apiVersion"), "/") > 1 {

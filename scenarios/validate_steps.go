@@ -48,6 +48,9 @@ func (v *validator) checkStep(step Step, path keyPath) {
 		v.checkWait(*step.Wait, path)
 	case step.Apply != nil:
 		v.checkObjects(step.Apply)
+		if len(step.Apply) == 0 {
+			v.fail(path, "there is nothing to apply")
+		}
 	case step.Patch != nil:
 		v.checkPatch(*step.Patch, path)
 	case step.Replace != nil:
@@ -71,6 +74,9 @@ func (v *validator) checkStep(step Step, path keyPath) {
 	case step.Fault != nil:
 		v.checkFault(*step.Fault, path)
 	case step.Let != nil:
+		if len(step.Let) == 0 {
+			v.fail(path, "write {name: CEL}")
+		}
 		for _, name := range slices.Sorted(maps.Keys(step.Let)) {
 			v.check(path.key(name), expr.CheckVariable(name))
 			v.compile(step.Let[name], path.key(name))

@@ -14,7 +14,7 @@ import (
 	"github.com/google/cel-go/ext"
 )
 
-const maxRange = 100_000
+const maxRange = 1_000
 
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(append(worldOptions(),

@@ -19,7 +19,7 @@ import (
 const (
 	MaxLength = 10_000
 	// MaxCost bounds one evaluation in CEL's cost units, each about one operation.
-	MaxCost = 5_000_000
+	MaxCost = 2_000_000
 )
 
 // World is what an expression sees. The objects that it returns are only read.
@@ -54,7 +54,11 @@ func Compile(source string, variables []string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := env.Program(checked, cel.CostLimit(MaxCost), cel.OptimizeRegex(interpreter.MatchesRegexOptimization))
+	options := []cel.ProgramOption{cel.CustomDecoratorV2(sortLiterals), cel.OptimizeRegex(interpreter.MatchesRegexOptimization)}
+	if canRunAway(checked) {
+		options = append(options, cel.CostLimit(MaxCost))
+	}
+	program, err := env.Program(checked, options...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -10,6 +12,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/interpreter"
 
 	"github.com/raysim/raysim/internal/object"
 )
@@ -32,14 +35,52 @@ func (a adapter) NativeToValue(value any) ref.Val {
 // sortedMap gives its keys in order, so that a run does not depend on Go's map order.
 type sortedMap struct {
 	traits.Mapper
+	// fields is the Go map behind it, if there is one.
 	fields map[string]any
 }
 
 func (m sortedMap) Iterator() traits.Iterator {
-	return types.NewStringList(adapter{}, slices.Sorted(maps.Keys(m.fields))).Iterator()
+	if m.fields != nil {
+		return types.NewStringList(adapter{}, slices.Sorted(maps.Keys(m.fields))).Iterator()
+	}
+	var keys []ref.Val
+	for unsorted := m.Mapper.Iterator(); unsorted.HasNext() == types.True; {
+		keys = append(keys, unsorted.Next())
+	}
+	slices.SortFunc(keys, func(a, b ref.Val) int {
+		return cmp.Or(cmp.Compare(a.Type().TypeName(), b.Type().TypeName()), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
+	})
+	return types.NewRefValList(adapter{}, keys).Iterator()
 }
 
-func (m sortedMap) IsZeroValue() bool { return len(m.fields) == 0 }
+func (m sortedMap) IsZeroValue() bool { return m.Size() == types.IntZero }
+
+// sortLiterals makes the maps written in an expression give their keys in order too.
+func sortLiterals(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
+	if literal, ok := step.(interpreter.InterpretableConstructor); ok && literal.Type() == types.MapType {
+		return mapLiteral{literal}, nil
+	}
+	return step, nil
+}
+
+type mapLiteral struct {
+	interpreter.InterpretableConstructor
+}
+
+func (l mapLiteral) Eval(activation interpreter.Activation) ref.Val {
+	return withSortedKeys(l.InterpretableConstructor.Eval(activation))
+}
+
+func (l mapLiteral) Exec(frame *interpreter.ExecutionFrame) ref.Val {
+	return withSortedKeys(l.InterpretableConstructor.Exec(frame))
+}
+
+func withSortedKeys(value ref.Val) ref.Val {
+	if mapper, ok := value.(traits.Mapper); ok {
+		return sortedMap{Mapper: mapper}
+	}
+	return value
+}
 
 func plain(value ref.Val) (any, error) {
 	switch value := value.(type) {
@@ -62,7 +103,10 @@ func plain(value ref.Val) (any, error) {
 		}
 		return plain(value.GetValue())
 	case sortedMap:
-		return value.fields, nil
+		if value.fields != nil {
+			return value.fields, nil
+		}
+		return plainMap(value)
 	case traits.Mapper:
 		return plainMap(value)
 	case traits.Lister:
@@ -76,7 +120,7 @@ func plainMap(value traits.Mapper) (any, error) {
 	for keys := value.Iterator(); keys.HasNext() == types.True; {
 		key, ok := keys.Next().(types.String)
 		if !ok {
-			return nil, fmt.Errorf("a map can be kept only if its keys are strings")
+			return nil, errors.New("a map can be kept only if its keys are strings")
 		}
 		field, err := plain(value.Get(key))
 		if err != nil {

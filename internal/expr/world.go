@@ -60,7 +60,7 @@ func passWorld(function string, arity int) cel.Macro {
 			return nil, &cel.Error{Message: fmt.Sprintf("%s takes %d argument(s), not %d", function, arity, len(args))}
 		}
 		if name, literal := args[0].AsLiteral().(types.String); literal && (function == "object" || function == "present") {
-			if slashes := strings.Count(string(name), "/"); slashes == 0 || slashes > 2 {
+			if slashes := strings.Count(string(name), "/"); slashes == 0 || slashes > 2 || strings.Contains(string(name), "${") {
 				return nil, factory.NewError(args[0].ID(), fmt.Sprintf("%q does not name an object; write kind/name or kind/namespace/name", name))
 			}
 		}

@@ -15,6 +15,8 @@ import (
 const (
 	MaxBytes = 32 << 20
 	MaxDepth = 200
+	// MaxSeparators bounds lines and commas, and so the values that parsing will have to hold in memory.
+	MaxSeparators = 2_000_000
 	// MaxCopies bounds the values that aliases, or references, add to a file.
 	MaxCopies = 1_000_000
 )

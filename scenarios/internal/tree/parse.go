@@ -14,6 +14,9 @@ func Parse(data []byte, source *Source) ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.Count(text, "\n")+strings.Count(text, ",") > MaxSeparators {
+		return nil, Place{Source: source}.Errorf("the file has more than the limit of %d lines and commas", MaxSeparators)
+	}
 	if isJSON(text) {
 		return ParseJSON(text, source)
 	}

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ const searchBytes = 256 << 10
 var (
 	yamlError    = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	template     = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}`)
+	noBreakSpace = regexp.MustCompile(`^ *-?\x{a0}|^[^#"']*:\x{a0}`)
 	templateLine = regexp.MustCompile(`(?m)^[ \t]*(\{\{.*\}\}|\{%.*%\})[ \t]*$`)
 )
 
@@ -45,11 +47,14 @@ func syntaxError(text string, source *Source, err error) error {
 			}
 		}
 	}
-	line := lines[at.Line-1]
+	line, pasted := lines[at.Line-1], slices.IndexFunc(lines[:at.Line], noBreakSpace.MatchString)
 	switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]; {
 	case strings.Contains(indent, "\t"):
 		problem += "; indent with spaces, not tabs"
-	case strings.Contains(line, "\u00a0"):
+	case strings.HasPrefix(line, "```"):
+		problem = "remove the Markdown code fence"
+	case pasted >= 0:
+		at.Line = pasted + 1
 		problem += "; the line has a no-break space, as text copied from a web page often does"
 	case strings.HasPrefix(line, "<<<<<<<"), strings.HasPrefix(line, "======="):
 		problem = "the file has an unresolved merge conflict"
