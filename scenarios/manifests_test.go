@@ -46,7 +46,7 @@ func TestBadManifests(t *testing.T) {
 	} {
 		_, err := ReadManifests([]string{"-"}, strings.NewReader(text))
 		requireBadInput(t, err)
-		assert.ErrorContains(t, err, "standard input"+want)
+		require.ErrorContains(t, err, "standard input"+want)
 	}
 	_, err := ReadManifests([]string{"gone.yaml"}, nil)
 	require.EqualError(t, err, "gone.yaml: no such file or folder")
