@@ -1,0 +1,2 @@
+// Package apiserver is a simulated Kubernetes API server.
+package apiserver

@@ -1,0 +1,121 @@
+package apiserver
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model/internal/apiserver/jsontree"
+	"github.com/raysim/raysim/model/internal/apiserver/served"
+)
+
+// entry is one state of an object.
+type entry struct {
+	// object is what reads return, at the storage version.
+	object object.Object
+	// persisted is what etcd would hold. It differs from object where today's CRD defaults or hides a field.
+	persisted object.Object
+	// valid means that object passed today's rules with no warning.
+	valid bool
+
+	// line is the object encoded on first use, inside a watch event of eventType (or else Modified), so that the
+	// response and the event share their bytes.
+	eventType watch.EventType
+	line      []byte
+	// spec is that field's encoding, handed on for as long as it does not change.
+	spec []byte
+}
+
+func entryOf(o object.Object) *entry { return &entry{object: o, persisted: o} }
+
+func (e *entry) setResourceVersion(version string) {
+	same := jsontree.Same(map[string]any(e.object), map[string]any(e.persisted))
+	e.object = e.object.With(version, "metadata", "resourceVersion")
+	if same {
+		e.persisted = e.object
+	} else {
+		e.persisted = e.persisted.With(version, "metadata", "resourceVersion")
+	}
+}
+
+// at returns the object as a served version shows it.
+func (e *entry) at(version *served.Version) object.Object {
+	if version == version.Resource.Storage {
+		return e.object
+	}
+	return version.Rules.Prune(e.object)
+}
+
+// view is the form in which a client wants objects.
+type view struct {
+	version      *served.Version
+	metadataOnly bool
+}
+
+func (v view) stored() bool { return !v.metadataOnly && v.version == v.version.Resource.Storage }
+
+func (v view) encode(e *entry) []byte {
+	switch {
+	case v.stored():
+		line := e.event()
+		end := len(line) - len(eventEnd)
+		return line[len(eventStart(e.eventType)):end:end]
+	case v.metadataOnly:
+		return encode(object.Object{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": e.object["metadata"]})
+	default:
+		return encode(e.at(v.version))
+	}
+}
+
+func (v view) event(eventType watch.EventType, e *entry) []byte {
+	if v.stored() {
+		if line := e.event(); e.eventType == eventType {
+			return line
+		}
+	}
+	return eventLine(eventType, v.encode(e))
+}
+
+const eventEnd = "}\n"
+
+func eventStart(eventType watch.EventType) string {
+	return `{"type":"` + string(eventType) + `","object":`
+}
+
+func eventLine(eventType watch.EventType, encoded []byte) []byte {
+	return slices.Concat([]byte(eventStart(eventType)), encoded, []byte(eventEnd))
+}
+
+func (e *entry) event() []byte {
+	if e.line != nil {
+		return e.line
+	}
+	if e.eventType == "" {
+		e.eventType = watch.Modified
+	}
+	pieces := [][]byte{[]byte(eventStart(e.eventType))}
+	separator := "{"
+	for _, name := range slices.Sorted(maps.Keys(e.object)) {
+		value := e.spec
+		if name != "spec" || value == nil {
+			value = encode(e.object[name])
+		}
+		if name == "spec" {
+			e.spec = value
+		}
+		pieces = append(pieces, []byte(separator), encode(name), []byte(":"), value)
+		separator = ","
+	}
+	e.line = slices.Concat(append(pieces, []byte("}"+eventEnd))...)
+	return e.line
+}
+
+// encode takes a value that came from JSON.
+func encode(value any) []byte {
+	encoded, err := json.Marshal(value)
+	must(err)
+	return encoded
+}
