@@ -1,0 +1,47 @@
+package gateway
+
+import (
+	"cmp"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/raysim/raysim/internal/object"
+)
+
+// Address is where a client connects, and the Host that it asks for.
+type Address struct {
+	Gateway object.Ref
+	Port    int
+	Host    string
+}
+
+// Address returns where a client of a route would connect. The route's own parentRefs decide if a listener takes it;
+// otherwise sectionName and port, either of which may be zero, say where it would attach. Neither object need exist.
+func (m *Model) Address(route, gateway object.Ref, sectionName string, port int) Address {
+	var listeners []listener
+	if g := stored[gatewayv1.Gateway](m, gateway); g != nil {
+		var entryPoints []int
+		if c := m.controllerOf(string(g.Spec.GatewayClassName)); c != nil {
+			entryPoints = c.EntryPoints
+		}
+		listeners = readListeners(g, entryPoints)
+	}
+	written := stored[gatewayv1.HTTPRoute](m, route)
+	if written == nil {
+		written = &gatewayv1.HTTPRoute{}
+		written.Namespace = route.Namespace
+	}
+	intended := gatewayv1.ParentReference{SectionName: new(gatewayv1.SectionName(sectionName)), Port: new(gatewayv1.PortNumber(port))}
+	for _, parent := range append(parentsNaming(written, gateway), intended) {
+		if attachments, _ := m.attach(written, parent, gateway, listeners); len(attachments) > 0 {
+			return Address{gateway, attachments[0].socket.port, concreteHost(attachments[0].hostnames)}
+		}
+	}
+	for _, l := range listeners {
+		if l.speaksHTTP() && l.named(sectionName, port) {
+			return Address{gateway, l.port, concreteHost(append(intersect(l.hostname, written.Spec.Hostnames), l.hostname))}
+		}
+	}
+	const httpPort = 80
+	return Address{gateway, cmp.Or(port, httpPort), concreteHost(intersect("", written.Spec.Hostnames))}
+}

@@ -1,0 +1,175 @@
+package gateway
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// request is a GET with no header but Host.
+type request struct {
+	port       int
+	host, path string
+	query      url.Values
+}
+
+func newRequest(address Address, target string) request {
+	path, rawQuery, _ := strings.Cut(target, "?")
+	query, _ := url.ParseQuery(rawQuery) // what parses is kept, as proxies do
+	host := strings.ToLower(address.Host)
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	return request{port: address.Port, host: host, path: cmp.Or(path, "/"), query: query}
+}
+
+// candidate is a match that fits a request.
+type candidate struct {
+	route *liveRoute
+	rule  int
+	match gatewayv1.HTTPRouteMatch
+	rank  rank
+}
+
+// rank orders matches by how specific they are. The greater wins.
+type rank [6]int
+
+func (c candidate) beats(other candidate) bool {
+	return cmp.Or(
+		slices.Compare(other.rank[:], c.rank[:]),
+		c.route.created.Compare(other.route.created),
+		cmp.Compare(c.route.route.Namespace+"/"+c.route.route.Name, other.route.route.Namespace+"/"+other.route.route.Name),
+		cmp.Compare(c.rule, other.rule),
+		c.route.gateway.Compare(other.route.gateway),
+	) < 0
+}
+
+// listenerFor returns the most specific hostname among the listeners that fit a request. open reports whether
+// anything listens on its port.
+func (p *proxy) listenerFor(r request) (hostname string, open bool) {
+	// Traefik's entry points are open whether or not a listener uses them.
+	open = slices.Contains(p.controller.EntryPoints, r.port) && *p.controller.MergeGateways
+	for _, sockets := range p.sockets {
+		for _, s := range sockets {
+			if s.port != r.port {
+				continue
+			}
+			open = true
+			best, next := hostRank(hostname), hostRank(s.hostname)
+			if covers(s.hostname, r.host) && slices.Compare(next[:], best[:]) > 0 {
+				hostname = s.hostname
+			}
+		}
+	}
+	return hostname, open
+}
+
+// choose returns the match that takes a request. Its route is nil if none does.
+func (p *proxy) choose(r request) candidate {
+	traefik := p.controller.Dialect == traefikDialect
+	listenerHostname, _ := p.listenerFor(r)
+	var best candidate
+	for _, route := range p.routes {
+		for _, a := range route.attachments {
+			if a.socket.port != r.port || !slices.Contains(p.sockets[route.gateway], a.socket) ||
+				!traefik && a.socket.hostname != listenerHostname {
+				continue
+			}
+			for _, hostname := range a.hostnames {
+				if !covers(hostname, r.host) {
+					continue
+				}
+				for i, rule := range route.rules {
+					for _, match := range rule.matches {
+						if !fits(match, r) {
+							continue
+						}
+						next := candidate{route, i, match, standardRank(hostname, match)}
+						if traefik {
+							next.rank = rank{traefikPriority(a.hostnames, match, len(route.rules)-i)}
+						}
+						if best.route == nil || next.beats(best) {
+							best = next
+						}
+					}
+				}
+			}
+		}
+	}
+	return best
+}
+
+func pathOf(match gatewayv1.HTTPRouteMatch) (gatewayv1.PathMatchType, string) {
+	path := ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{})
+	return ptr.Deref(path.Type, gatewayv1.PathMatchPathPrefix), ptr.Deref(path.Value, "/")
+}
+
+func fits(match gatewayv1.HTTPRouteMatch, r request) bool {
+	if len(match.Headers) > 0 || ptr.Deref(match.Method, gatewayv1.HTTPMethodGet) != gatewayv1.HTTPMethodGet {
+		return false
+	}
+	for _, param := range match.QueryParams {
+		value := r.query.Get(string(param.Name))
+		regular := ptr.Deref(param.Type, "") == gatewayv1.QueryParamMatchRegularExpression
+		if !r.query.Has(string(param.Name)) || regular && !matchesWhole(param.Value, value) || !regular && value != param.Value {
+			return false
+		}
+	}
+	switch matchType, value := pathOf(match); matchType {
+	case gatewayv1.PathMatchExact:
+		return r.path == value
+	case gatewayv1.PathMatchRegularExpression:
+		return matchesWhole(value, r.path)
+	default:
+		rest, found := strings.CutPrefix(r.path, strings.TrimSuffix(value, "/"))
+		return found && (rest == "" || rest[0] == '/')
+	}
+}
+
+func matchesWhole(pattern, text string) bool {
+	matched, _ := regexp.MatchString("^(?:"+pattern+")$", text)
+	return matched
+}
+
+func hostRank(hostname string) [2]int {
+	if strings.HasPrefix(hostname, "*") {
+		return [2]int{0, len(hostname)}
+	}
+	return [2]int{len(hostname), len(hostname)}
+}
+
+// standardRank is Gateway API's precedence. It leaves regular expressions open; here they come after exact paths.
+func standardRank(hostname string, match gatewayv1.HTTPRouteMatch) rank {
+	matchType, path := pathOf(match)
+	kind := slices.Index([]gatewayv1.PathMatchType{gatewayv1.PathMatchRegularExpression, gatewayv1.PathMatchExact}, matchType)
+	host := hostRank(hostname)
+	method := 0
+	if match.Method != nil {
+		method = 1
+	}
+	return rank{host[0], host[1], kind, len(path), method, len(match.QueryParams)}
+}
+
+// traefikPriority is the number by which Traefik orders its routers. The path outweighs the hostname, and a route with
+// more rules beats one with fewer.
+func traefikPriority(hostnames []string, match gatewayv1.HTTPRouteMatch, rulesFromHere int) int {
+	priority := rulesFromHere + 100*len(match.Headers) + 10*len(match.QueryParams)
+	priority += len(slices.MaxFunc(hostnames, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
+	if match.Method != nil {
+		priority += 1000
+	}
+	switch matchType, path := pathOf(match); {
+	case matchType == gatewayv1.PathMatchExact:
+		return priority + 100000
+	case matchType == gatewayv1.PathMatchPathPrefix && path == "/":
+		return priority + 1
+	default:
+		return priority + 10000 + 100*len(path)
+	}
+}
