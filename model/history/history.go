@@ -88,7 +88,10 @@ func (h *History) Assume(assumption Assumption) {
 func (h *History) Digest() string {
 	hash := sha256.New()
 	for _, entry := range h.Entries {
-		_, _ = fmt.Fprintln(hash, int64(entry.At), entry.Fact.String())
+		// client-go sends Events from goroutines of its own, which nothing orders.
+		if write, ok := entry.Fact.(Write); !ok || write.Ref.Kind.Kind != "Event" {
+			_, _ = fmt.Fprintln(hash, int64(entry.At), entry.Fact.String())
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

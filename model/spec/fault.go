@@ -35,7 +35,7 @@ type Fault struct {
 	For  *Duration `json:"for,omitempty" doc:"How long. Without it the fault lasts, except that an operator restarts at once."`
 
 	Service string `json:"service,omitempty" doc:"The RayService, or a RayCluster that has none. Default: the first."`
-	Cluster string `json:"cluster,omitempty" enum:"active,pending" doc:"Which of its clusters. Default: the active one for faults that strike once, and all for those that last."`
+	Cluster string `json:"cluster,omitempty" enum:"active,pending" doc:"Which of its clusters. Default: the active one, but all for faults that stop pods or replicas from starting."`
 	Role    string `json:"role,omitempty" enum:"head,worker,cleanup" doc:"Which pods; cleanup is the Redis cleanup Job's."`
 	Group   string `json:"group,omitempty" doc:"Which worker group."`
 	Node    string `json:"node,omitempty" doc:"node-loss: the node, instead of the one under the chosen pod."`

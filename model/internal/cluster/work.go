@@ -13,7 +13,7 @@ type Activity struct {
 	Object object.Ref
 	// What completes a sentence that starts with the object, as in "is starting".
 	What string
-	// Retry marks another try at what has already failed, which is not progress.
+	// Retry marks what is not progress: another try at what has failed, or the housekeeping that follows any try.
 	Retry bool
 	// Since is set by Env.
 	Since time.Duration
@@ -24,6 +24,7 @@ type Work struct {
 	tasks       list.List
 	progressing int
 	begun       int
+	expected    time.Duration
 }
 
 // Activities lists what is under way, oldest first.
@@ -43,6 +44,12 @@ func (w *Work) Progressing() bool { return w.progressing > 0 }
 
 // Begun counts the activities ever begun, retries aside.
 func (w *Work) Begun() int { return w.begun }
+
+// Expect notes a wait that ends by itself at that time. A run may settle during it, but is not stuck.
+func (w *Work) Expect(until time.Duration) { w.expected = max(w.expected, until) }
+
+// Expected returns the latest time given to Expect.
+func (w *Work) Expected() time.Duration { return w.expected }
 
 func (w *Work) add(activity Activity) *Task {
 	task := &Task{work: w, activity: activity}

@@ -38,6 +38,8 @@ type Cluster struct {
 type Software interface {
 	// Initialized reports whether an init container could finish now.
 	Initialized(pod *Pod, container *corev1.Container) bool
+	// Retries reports whether a new pod replaces one that was given up on.
+	Retries(pod *Pod) bool
 	// Run starts a pod's first container. It returns nil for a program that it does not model.
 	Run(pod *Pod) Process
 }
@@ -77,6 +79,9 @@ func (c *Cluster) Pods() []*Pod {
 	return slices.SortedFunc(maps.Values(c.pods), func(a, b *Pod) int { return a.Ref.Compare(b.Ref) })
 }
 
+// Pod returns a pod, or nil.
+func (c *Cluster) Pod(ref object.Ref) *Pod { return c.pods[ref] }
+
 func (c *Cluster) podChanged(before, after object.Object) {
 	ref := either(before, after).Ref()
 	pod := c.pods[ref]
@@ -109,6 +114,7 @@ func (c *Cluster) admit(o object.Object) {
 	pod := &Pod{Ref: o.Ref(), Object: o, Spec: typed.Spec, cluster: c}
 	pod.requests = toAmounts(resource.PodRequests(typed, resource.PodResourcesOptions{}))
 	pod.requests[corev1.ResourcePods] = 1000
+	pod.replacement = c.Software != nil && c.Software.Retries(pod)
 	c.pods[pod.Ref] = pod
 	if !c.schedule(pod) {
 		c.waiting = append(c.waiting, pod)

@@ -93,7 +93,7 @@ func (g *GarbageCollector) enqueue(ref object.Ref) {
 		return
 	}
 	g.queued[ref] = true
-	g.env.Begin(cluster.Activity{Object: ref, What: "awaits the garbage collector"}, g.env.Delay(spec.GarbageCollection), func() {
+	g.env.Begin(cluster.Activity{Object: ref, What: "awaits the garbage collector", Retry: true}, g.env.Delay(spec.GarbageCollection), func() {
 		delete(g.queued, ref)
 		if o := g.env.API.Get(ref); o.Deleting() {
 			g.finishDeletion(o)

@@ -49,6 +49,7 @@ type Pod struct {
 	requests      amounts
 	unschedulable string
 	pullError     string
+	replacement   bool
 
 	stage    stage
 	next     *cluster.Task
@@ -79,7 +80,7 @@ func (p *Pod) Silent() bool { return p.node != nil && p.node.losses > 0 }
 func (p *Pod) Running() bool { return p.stage == running }
 
 // Retrying reports whether the pod has failed more than once in a row, so that starting it again is no progress.
-func (p *Pod) Retrying() bool { return p.failures > 1 }
+func (p *Pod) Retrying() bool { return p.failures > 1 || p.replacement }
 
 // Trouble says what keeps the pod from running, or returns "".
 func (p *Pod) Trouble() string {
@@ -90,7 +91,7 @@ func (p *Pod) Trouble() string {
 		return "is on the lost node " + p.Node
 	case p.pullError != "":
 		return "cannot pull its image: " + p.pullError
-	case p.stage == backingOff && p.Retrying():
+	case p.stage == backingOff && p.failures > 1:
 		return "keeps crashing, with exit code " + strconv.Itoa(p.exitCode)
 	}
 	return ""

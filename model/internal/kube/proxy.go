@@ -64,7 +64,7 @@ func (p *Proxy) change(service object.Ref, edit func(*rules)) {
 	edit(&state.stored)
 	next, now := state.stored, p.env.Clock.Now()
 	state.applied = max(state.applied, now+p.env.Delay(spec.KubeProxy))
-	p.env.Begin(cluster.Activity{Object: service, What: "awaits kube-proxy"}, state.applied-now, func() {
+	p.env.Begin(cluster.Activity{Object: service, What: "awaits kube-proxy", Retry: true}, state.applied-now, func() {
 		state.live = next
 		p.env.Reroute(service)
 	})

@@ -1,0 +1,141 @@
+// Package rayservice reads what a RayService's documented fields say, in every release's form.
+package rayservice
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/raysim/raysim/internal/object"
+)
+
+// ClusterLabel names a pod's RayCluster, and is what a service's Services select on.
+const ClusterLabel = "ray.io/cluster"
+
+// The labels that KubeRay gives a pod's role and worker group.
+const (
+	RoleLabel  = "ray.io/node-type"
+	GroupLabel = "ray.io/group"
+)
+
+func clusterIn(service object.Object, field string) object.Ref {
+	if name := service.Text("status", field, "rayClusterName"); name != "" {
+		return service.Ref().Sibling(object.RayCluster, name)
+	}
+	return object.Ref{}
+}
+
+// Active returns the cluster that the service's status calls active, or the zero Ref.
+func Active(service object.Object) object.Ref { return clusterIn(service, "activeServiceStatus") }
+
+// Pending returns the cluster that the service's status calls pending, or the zero Ref.
+func Pending(service object.Object) object.Ref { return clusterIn(service, "pendingServiceStatus") }
+
+// Upgrading reports whether the service names both an active and a pending cluster.
+func Upgrading(service object.Object) bool {
+	return Active(service).Name != "" && Pending(service).Name != ""
+}
+
+// Ready reports whether the service says that it is ready.
+func Ready(service object.Object) bool {
+	if service.Condition("Ready") != nil {
+		return service.Is("Ready")
+	}
+	return service.Text("status", "serviceStatus") == "Running"
+}
+
+// Suspended reports whether the service is meant to have no clusters, or is still on its way to having none.
+func Suspended(service object.Object) bool {
+	return service.Bool("spec", "suspend") || service.Is("Suspending") || service.Is("Suspended")
+}
+
+// ManagedElsewhere reports whether KubeRay is told to leave the service or cluster to another controller.
+func ManagedElsewhere(o object.Object) bool {
+	manager := o.Text("spec", "managedBy")
+	return manager != "" && manager != "ray.io/kuberay-operator"
+}
+
+// Strategy returns the type of the upgrade strategy, or "".
+func Strategy(service object.Object) string { return service.Text("spec", "upgradeStrategy", "type") }
+
+// Incremental reports whether the service asks for incremental upgrades.
+func Incremental(service object.Object) bool {
+	return Strategy(service) == "NewClusterWithIncrementalUpgrade"
+}
+
+// UpgradeOptions returns the settings of an incremental upgrade.
+func UpgradeOptions(service object.Object) object.Object {
+	return service.Map("spec", "upgradeStrategy", "clusterUpgradeOptions")
+}
+
+// Route returns the service's HTTPRoute, which may not exist.
+func Route(service object.Object) object.Ref {
+	return service.Ref().Sibling(object.HTTPRoute, service.Name()+"-httproute")
+}
+
+// Gateway returns the Gateway that the service refers to, or else its own. Either may not exist.
+func Gateway(service object.Object) object.Ref {
+	if shared := UpgradeOptions(service).Map("gatewayRef"); shared != nil {
+		return object.Ref{Kind: object.Gateway, Namespace: cmp.Or(shared.Text("namespace"), service.Namespace()), Name: shared.Text("name")}
+	}
+	return service.Ref().Sibling(object.Gateway, service.Name()+"-gateway")
+}
+
+// ServeService returns the Service that clients of the service connect to.
+func ServeService(service object.Object) object.Ref {
+	return service.Ref().Sibling(object.Service, cmp.Or(service.Text("spec", "serveService", "metadata", "name"), service.Name()+"-serve-svc"))
+}
+
+// Backend is one of a route's destinations.
+type Backend struct {
+	Service object.Ref
+	Weight  int
+}
+
+// Backends returns the backends of a route's first rule, which is the only one that KubeRay writes.
+func Backends(route object.Object) []Backend {
+	rules := route.List("spec", "rules")
+	if len(rules) == 0 {
+		return nil
+	}
+	var backends []Backend
+	for _, backend := range rules[0].List("backendRefs") {
+		ref := object.Ref{Kind: object.Service, Namespace: cmp.Or(backend.Text("namespace"), route.Namespace()), Name: backend.Text("name")}
+		backends = append(backends, Backend{Service: ref, Weight: backend.IntOr(1, "weight")})
+	}
+	return backends
+}
+
+// ServeConfig parses a Serve config from YAML or JSON. It returns nil for one that is not a mapping.
+func ServeConfig(text string) object.Object {
+	var config map[string]any
+	if yaml.Unmarshal([]byte(text), &config) != nil {
+		return nil
+	}
+	return config
+}
+
+// CanonicalServeConfig is equal for Serve configs that differ only in layout and target_capacity.
+func CanonicalServeConfig(config object.Object) string {
+	encoded, _ := json.Marshal(config.With(nil, "target_capacity"))
+	return string(encoded)
+}
+
+// RoutePrefix returns an application's route prefix, or "" if it has none.
+func RoutePrefix(app object.Object) string {
+	if _, given := app["route_prefix"]; given {
+		return app.Text("route_prefix")
+	}
+	return "/"
+}
+
+// FirstRoute returns the route prefix of the service's first application that has one.
+func FirstRoute(service object.Object) string {
+	apps := ServeConfig(service.Text("spec", "serveConfigV2")).List("applications")
+	if i := slices.IndexFunc(apps, func(app object.Object) bool { return RoutePrefix(app) != "" }); i >= 0 {
+		return RoutePrefix(apps[i])
+	}
+	return "/"
+}

@@ -1,0 +1,95 @@
+package history
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+)
+
+// StepBegan is the start of one of the scenario's steps.
+type StepBegan struct {
+	Index int
+	Text  string
+	// Acts is set for a step that changes the world.
+	Acts bool
+}
+
+func (s StepBegan) String() string { return fmt.Sprintf("step %d began", s.Index+1) }
+
+// FaultBegan is the start of a fault. Index counts the run's faults.
+type FaultBegan struct {
+	Index int
+	Text  string
+}
+
+func (f FaultBegan) String() string { return fmt.Sprintf("fault %d began", f.Index+1) }
+
+// FaultEnded is the end of a fault that lasted for a time.
+type FaultEnded FaultBegan
+
+func (f FaultEnded) String() string { return fmt.Sprintf("fault %d ended", f.Index+1) }
+
+// Asserted is the outcome of an assert step or, with a Check, of one of the scenario's own checks.
+type Asserted struct {
+	Check      string
+	Expression string
+	// Problem is empty if the expression held.
+	Problem string
+}
+
+func (a Asserted) String() string { return fmt.Sprintf("asserted %s: %t", a.Check, a.Problem == "") }
+
+// Stuck is a wait that ran out of time.
+type Stuck struct {
+	// LastProgress is when anything last moved.
+	LastProgress time.Duration
+	Awaited      []Awaited
+}
+
+// Awaited is something that keeps a run from being ready or settled.
+type Awaited struct {
+	Object object.Ref
+	// What completes a sentence that starts with the object.
+	What  string
+	Since time.Duration
+	// Reasons are what in the world holds it up.
+	Reasons []string
+}
+
+func (s Stuck) String() string { return fmt.Sprintf("stuck on %d things", len(s.Awaited)) }
+
+// Ended is the world as the run left it.
+type Ended struct {
+	Settled bool
+	// Objects is every object but Events, in order.
+	Objects []object.Object
+	// Serve holds each RayCluster whose head runs.
+	Serve map[object.Ref]Serve
+	// Unreachable holds an entry for each source that is not at rest: why its requests would fail, or nothing.
+	Unreachable map[Source][]string
+	// AtRest counts the calls made in the last RestPeriod of a settled run, and Calls those of the whole run.
+	AtRest, Calls map[CallKind]int
+	RestPeriod    time.Duration
+}
+
+func (e Ended) String() string { return fmt.Sprintf("ended, settled: %t", e.Settled) }
+
+// Serve is the state of Serve on one cluster.
+type Serve struct {
+	// Config is the latest accepted, or nil.
+	Config object.Object
+	Apps   []App
+}
+
+// App is a Serve application's status.
+type App struct{ Name, Status, Message string }
+
+// CallKind groups a controller's calls.
+type CallKind struct {
+	Actor Actor
+	// Verb is a Kubernetes verb, "discover", or for calls to Ray an HTTP method.
+	Verb string
+	// Resource is as in rayservices/status, or "ray".
+	Resource string
+}

@@ -1,0 +1,136 @@
+// Package faults makes the world go wrong, each fault in the place where the real one would strike.
+package faults
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/model/internal/cluster"
+	"github.com/raysim/raysim/model/internal/gateway"
+	"github.com/raysim/raysim/model/internal/kube"
+	"github.com/raysim/raysim/model/internal/ray"
+	"github.com/raysim/raysim/model/spec"
+)
+
+// Injector holds a run's faults, and answers the models that ask whether one is in force.
+type Injector struct {
+	Env      *cluster.Env
+	Kube     *kube.Cluster
+	Ray      *ray.Runtime
+	Gateways *gateway.Model
+
+	all    []*fault
+	active []*fault
+}
+
+// Target is a fault's names, resolved.
+type Target struct {
+	// Owner is a RayService, or a RayCluster that has none.
+	Owner   object.Ref
+	Gateway object.Ref
+	// Resource is zero for the default.
+	Resource object.Kind
+	// Interrupt stops a controller.
+	Interrupt func(name history.Actor) (resume func(), found bool)
+}
+
+type fault struct {
+	spec.Fault
+	Target
+	fact history.FaultBegan
+	// cluster is the RayCluster that the fault has fixed on.
+	cluster object.Ref
+	ends    time.Duration
+	task    *cluster.Task
+	heal    func()
+	hits    int
+}
+
+func (f *fault) controller() history.Actor {
+	return cmp.Or(history.Actor(f.Controller), history.Operator)
+}
+
+// Inject starts a fault. text describes it in the history.
+func (in *Injector) Inject(described spec.Fault, target Target, text string) {
+	f := &fault{Fault: described, Target: target, fact: history.FaultBegan{Index: len(in.all), Text: text}, ends: -1}
+	in.all = append(in.all, f)
+	in.Env.History.Record(f.fact)
+	in.aim(f)
+
+	switch f.Kind {
+	case spec.PodKill, spec.ContainerCrash:
+		in.kill(f)
+		return
+	case spec.OperatorRestart:
+		f.take(f.Interrupt(f.controller()))
+		if f.For == nil {
+			f.For = new(spec.Duration)
+		}
+	case spec.NodeLoss:
+		in.loseNode(f)
+	case spec.GatewayDown:
+		if f.Plane == "control" {
+			f.take(in.Gateways.Freeze(f.Target.Gateway))
+		} else {
+			f.take(in.Gateways.Down(f.Target.Gateway))
+		}
+	}
+	in.active = append(in.active, f)
+	in.refreshPods(f)
+	if f.For != nil {
+		f.ends = in.Env.Clock.Now() + time.Duration(*f.For)
+		f.task = in.Env.Begin(cluster.Activity{Object: f.Owner, What: "is under the " + text}, time.Duration(*f.For), func() { in.end(f) })
+	}
+}
+
+func (f *fault) take(heal func(), found bool) {
+	if found {
+		f.heal, f.hits = heal, 1
+	}
+}
+
+func (in *Injector) end(f *fault) {
+	f.task.Stop()
+	in.active = slices.DeleteFunc(slices.Clone(in.active), func(other *fault) bool { return other == f })
+	in.Env.History.Record(history.FaultEnded(f.fact))
+	if f.heal != nil {
+		f.heal()
+	}
+	in.refreshPods(f)
+}
+
+// strike returns the first fault of a kind that is in force and matches, and counts the hit.
+func (in *Injector) strike(kind spec.FaultKind, matches func(*fault) bool) *fault {
+	for _, f := range in.active {
+		if f.Kind == kind && matches(f) {
+			f.hits++
+			return f
+		}
+	}
+	return nil
+}
+
+// Misses describes the faults that hit nothing.
+func (in *Injector) Misses() []string {
+	var misses []string
+	for _, f := range in.all {
+		if f.hits == 0 {
+			misses = append(misses, f.fact.Text)
+		}
+	}
+	return misses
+}
+
+// Lasting describes the faults still in force on a service or bare cluster.
+func (in *Injector) Lasting(owner object.Ref) []string {
+	var lasting []string
+	for _, f := range in.active {
+		if f.Owner == owner && f.hits > 0 {
+			lasting = append(lasting, f.fact.Text)
+		}
+	}
+	return lasting
+}

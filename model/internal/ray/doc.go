@@ -1,0 +1,5 @@
+// Package ray models what runs in KubeRay's pods: the GCS, raylets, the dashboard and the autoscaler, with Serve on top.
+//
+// It sees what real Ray would: a pod's command line and environment, its RayCluster, and HTTP calls. It takes Redis to
+// be there and to work, and leaves out Ray jobs, authentication, TLS and the object store.
+package ray

@@ -1,0 +1,240 @@
+package serve
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/model/spec"
+)
+
+// unlimited is what Ray's LLM deployments use for their request limits.
+const unlimited = int64(1e9)
+
+// settings are all that is known of a deployment. Defaults are Ray Serve's.
+type settings struct {
+	name string
+	// count is num_replicas, where scaling is nil.
+	count      int
+	scaling    *scaling
+	bundles    []Resources
+	maxPerNode int
+	maxOngoing int
+	// maxQueued is negative for no limit.
+	maxQueued  int
+	userConfig object.Object
+
+	start            *spec.Delay
+	startFails       bool
+	startRetries     int
+	shutdownLoop     time.Duration
+	shutdownDeadline time.Duration
+
+	// A change of restartKey restarts replicas, one of reconfigureKey reconfigures them, and key covers all but count.
+	restartKey, reconfigureKey, key string
+}
+
+func keyOf(o object.Object, fields ...string) string {
+	values := make([]any, len(fields))
+	for i, field := range fields {
+		values[i] = o.Get(strings.Split(field, ".")...)
+	}
+	encoded, _ := json.Marshal(values)
+	return string(encoded)
+}
+
+// codeKey changes when the application must be imported again.
+func codeKey(app object.Object) string {
+	key := keyOf(app, "import_path", "runtime_env", "args", "autoscaling_policy")
+	for _, deployment := range app.List("deployments") {
+		if policies := keyOf(deployment, "autoscaling_config.policy", "request_router_config"); policies != "[null,null]" {
+			key += policies
+		}
+	}
+	return key
+}
+
+func seconds(o object.Object, field string, standard float64) time.Duration {
+	value, given := o.Number(field)
+	if !given {
+		value = standard
+	}
+	return time.Duration(value * float64(time.Second))
+}
+
+// hintsFor returns the scenario's entries that apply to an application as it is now configured.
+func (c *Controller) hintsFor(app object.Object) []spec.ServeHint {
+	text, _ := json.Marshal(app)
+	return slices.DeleteFunc(slices.Clone(c.options.Hints), func(hint spec.ServeHint) bool {
+		return hint.App != "" && hint.App != appName(app) || !strings.Contains(string(text), hint.When)
+	})
+}
+
+// deploymentsOf returns the deployments that the application's code is taken to define.
+func (c *Controller) deploymentsOf(app object.Object, alone bool) []*settings {
+	name, hints := appName(app), c.hintsFor(app)
+	listed := app.List("deployments")
+	add := func(deployment object.Object) {
+		if !slices.ContainsFunc(listed, func(other object.Object) bool { return other.Text("name") == deployment.Text("name") }) {
+			listed = append(listed, deployment)
+		}
+	}
+	for i, model := range app.List("args", "llm_configs") {
+		deployment := llmDeployment(model, i)
+		add(deployment)
+		c.assume("Each replica of %s takes %s, going by llm_configs (serve)", deployment.Text("name"), Demand{Bundles: bundlesOf(deployment, nil)}.total())
+	}
+	for _, hint := range hints {
+		// A name with no application is added only where it cannot belong to another.
+		if hint.Deployment != "" && (hint.App != "" || alone) && (len(app.List("args", "llm_configs")) == 0 || !matchesAny(hint, listed)) {
+			add(object.Object{"name": hint.Deployment})
+		}
+	}
+	if len(listed) == 0 {
+		listed = []object.Object{{"name": name}}
+		if !slices.ContainsFunc(hints, func(hint spec.ServeHint) bool { return hint.Resources != nil }) {
+			guess := Resources{CPU: 1}
+			if accelerator := c.options.Accelerator; accelerator != "" && alone {
+				guess[accelerator] = 1
+			}
+			hints = append([]spec.ServeHint{{Resources: guess}}, hints...)
+			c.assume("Application %s lists no deployments, so it is taken to be one, whose replicas take %s (serve)", name, guess)
+		}
+	}
+	if len(listed) > 1 {
+		c.assume("Every request to application %s needs each of its %d deployments", name, len(listed))
+	}
+
+	var all []*settings
+	for _, deployment := range listed {
+		own := slices.DeleteFunc(slices.Clone(hints), func(hint spec.ServeHint) bool {
+			return hint.Deployment != "" && !matchesAny(hint, []object.Object{deployment})
+		})
+		all = append(all, c.settingsOf(app, deployment, own))
+	}
+	return all
+}
+
+// matchesAny also takes an LLM deployment by its model's id, or as LLMServer.
+func matchesAny(hint spec.ServeHint, deployments []object.Object) bool {
+	return slices.ContainsFunc(deployments, func(deployment object.Object) bool {
+		class, model, _ := strings.Cut(deployment.Text("name"), ":")
+		return hint.Deployment == deployment.Text("name") || hint.Deployment == class || hint.Deployment == model
+	})
+}
+
+func (c *Controller) assume(format string, args ...any) {
+	c.env.History.Assume(history.Assumption{Text: fmt.Sprintf(format, args...)})
+}
+
+// llmDeployment gives a model one GPU for each tensor and pipeline rank.
+func llmDeployment(model object.Object, index int) object.Object {
+	bundles := []any{map[string]any{CPU: int64(1), GPU: int64(1)}}
+	ranks := model.IntOr(1, "engine_kwargs", "tensor_parallel_size") * model.IntOr(1, "engine_kwargs", "pipeline_parallel_size")
+	for range min(ranks, mostReplicas) - 1 {
+		bundles = append(bundles, map[string]any{GPU: int64(1)})
+	}
+	if stated, _ := model.Get("placement_group_config", "bundles").([]any); len(stated) > 0 {
+		bundles = stated
+	}
+	deployment := object.Object{
+		"name":                    "LLMServer:" + cmp.Or(model.Text("model_loading_config", "model_id"), fmt.Sprint(index)),
+		"placement_group_bundles": bundles,
+		"max_ongoing_requests":    unlimited,
+	}
+	maps.Copy(deployment, model.Map("deployment_config"))
+	return deployment
+}
+
+func numbers(o object.Object) Resources {
+	resources := Resources{}
+	for name := range o {
+		resources[name], _ = o.Number(name)
+	}
+	return resources
+}
+
+func bundlesOf(deployment object.Object, hinted Resources) []Resources {
+	var bundles []Resources
+	for _, bundle := range deployment.List("placement_group_bundles") {
+		bundles = append(bundles, numbers(bundle))
+	}
+	if bundles != nil {
+		return bundles
+	}
+	actor, options := Resources{CPU: 1}, deployment.Map("ray_actor_options")
+	maps.Copy(actor, hinted)
+	maps.Copy(actor, numbers(options.Map("resources")))
+	for option, name := range map[string]string{"num_cpus": CPU, "num_gpus": GPU, "memory": Memory} {
+		if amount, given := options.Number(option); given {
+			actor[name] = amount
+		}
+	}
+	return []Resources{actor}
+}
+
+// rayName accepts the ways in which people write Ray's resources.
+func rayName(name string) string {
+	switch strings.ToLower(name) {
+	case "cpu", "num_cpus":
+		return CPU
+	case "gpu", "num_gpus", "nvidia.com/gpu":
+		return GPU
+	case "tpu", "google.com/tpu":
+		return TPU
+	}
+	return name
+}
+
+func (c *Controller) settingsOf(app, deployment object.Object, hints []spec.ServeHint) *settings {
+	s := &settings{
+		name:             deployment.Text("name"),
+		maxPerNode:       deployment.Int("max_replicas_per_node"),
+		maxOngoing:       deployment.IntOr(5, "max_ongoing_requests"),
+		maxQueued:        deployment.IntOr(-1, "max_queued_requests"),
+		userConfig:       deployment.Map("user_config"),
+		startRetries:     deployment.IntOr(20, "max_constructor_retry_count"),
+		shutdownLoop:     seconds(deployment, "graceful_shutdown_wait_loop_s", 2),
+		shutdownDeadline: seconds(deployment, "graceful_shutdown_timeout_s", 20),
+		scaling:          scalingOf(deployment),
+	}
+	count, hinted := -1, Resources{}
+	for _, hint := range hints {
+		if hint.Replicas != nil {
+			count = *hint.Replicas
+		}
+		for _, name := range slices.Sorted(maps.Keys(hint.Resources)) {
+			hinted[rayName(name)] = hint.Resources[name]
+		}
+		s.start = cmp.Or(hint.ReplicaStart, s.start)
+		s.startFails = s.startFails || hint.Fails == "constructor"
+	}
+	if s.count = deployment.IntOr(count, "num_replicas"); s.count < 0 {
+		if s.count = 1; s.scaling == nil {
+			c.assume("Deployment %s of application %s has one replica (serve)", s.name, appName(app))
+		}
+	}
+	s.bundles = bundlesOf(deployment, hinted)
+
+	s.restartKey = codeKey(app) + keyOf(deployment, "ray_actor_options", "placement_group_bundles", "placement_group_strategy", "max_replicas_per_node")
+	s.reconfigureKey = keyOf(app, "route_prefix", "logging_config") + keyOf(deployment, "user_config", "max_ongoing_requests",
+		"graceful_shutdown_wait_loop_s", "logging_config", "autoscaling_config.metrics_interval_s", "autoscaling_config.look_back_period_s")
+	rest, _ := json.Marshal(deployment.With(nil, "num_replicas"))
+	s.key = s.restartKey + s.reconfigureKey + string(rest) + fmt.Sprint(s.scaling != nil)
+	return s
+}
+
+// adjust scales a replica count by target_capacity: rounded half up, and zero only where either is.
+func adjust(count int, capacity float64) int {
+	if count == 0 || capacity == 0 {
+		return 0
+	}
+	return max(1, int(math.Floor(float64(count)*capacity/100+0.5)))
+}

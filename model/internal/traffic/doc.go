@@ -1,0 +1,9 @@
+// Package traffic sends requests through Services and Gateways to Serve's proxies and replicas.
+//
+// Requests are a fluid, not individuals. Between two changes of the world every rate is constant, so the model
+// integrates exactly from one change to the next: its cost does not depend on the request rate, and no gap is too
+// short to see. Only a queue that is not empty is stepped through time.
+//
+// A fluid has no random bursts, so a deployment just under its capacity never queues. Latency does not grow with
+// load, clients do not retry, and a proxy spreads requests evenly over all of its cluster's replicas.
+package traffic

@@ -1,0 +1,231 @@
+package traffic
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/model/internal/cluster"
+	"github.com/raysim/raysim/model/internal/gateway"
+	"github.com/raysim/raysim/model/internal/kube"
+	"github.com/raysim/raysim/model/internal/ray"
+	"github.com/raysim/raysim/model/internal/serve"
+	"github.com/raysim/raysim/model/spec"
+)
+
+// Network is what lies between clients and replicas.
+type Network struct {
+	Services *kube.Proxy
+	Gateways *gateway.Model
+	Ray      *ray.Runtime
+}
+
+// Config says which sources there are.
+type Config struct {
+	// Sources is nil for a default one to each RayService.
+	Sources   []spec.Source
+	Namespace string
+	// OutlivesServices keeps sources sending to a service that is deleted.
+	OutlivesServices bool
+}
+
+// Model is all the traffic of a run. It implements serve.Load.
+type Model struct {
+	env     *cluster.Env
+	network Network
+	config  Config
+
+	sources   []*source
+	byService map[object.Ref][]*source
+	// watchers holds the sources whose routes may pass through each Service, Gateway or RayCluster.
+	watchers map[object.Ref][]*source
+	queues   map[object.Ref][]*queue
+	changed  []object.Ref
+	ending   bool
+}
+
+// New returns a Model whose sources appear with their services.
+func New(env *cluster.Env, network Network, config Config) *Model {
+	m := &Model{
+		env: env, network: network, config: config,
+		byService: map[object.Ref][]*source{}, watchers: map[object.Ref][]*source{}, queues: map[object.Ref][]*queue{},
+	}
+	env.API.Watch(object.RayService, m.serviceChanged)
+	return m
+}
+
+func (m *Model) serviceChanged(before, after object.Object) {
+	if after == nil {
+		m.Reroute(before.Ref())
+		return
+	}
+	if _, known := m.byService[after.Ref()]; !known {
+		m.addSources(after.Ref())
+	}
+	if before.Int("metadata", "generation") != after.Int("metadata", "generation") ||
+		rayservice.Suspended(before) != rayservice.Suspended(after) || rayservice.Active(before) != rayservice.Active(after) {
+		m.Reroute(after.Ref())
+	}
+}
+
+func (m *Model) addSources(service object.Ref) {
+	described := m.config.Sources
+	if described == nil {
+		described = []spec.Source{{Service: service.Namespace + "/" + service.Name}}
+		m.env.History.Assume(history.Assumption{Text: fmt.Sprintf(
+			"Each service gets %d requests a second of %s each, with a %s timeout and no keep-alive (traffic)", defaultRPS, defaultLatency, defaultTimeout)})
+	}
+	isFirst := len(m.byService) == 0
+	m.byService[service] = nil
+	for _, settings := range described {
+		if settings.Service == "" && isFirst || m.names(settings.Service, service) {
+			s := newSource(m, history.Source{Index: len(m.sources), Service: service}, settings)
+			m.sources = append(m.sources, s)
+			m.byService[service] = append(m.byService[service], s)
+			m.watch(s, service)
+		}
+	}
+}
+
+// names also takes a bare name for a service in another namespace, unless the default one has a service of that name.
+func (m *Model) names(name string, service object.Ref) bool {
+	if namespace, bare, qualified := strings.Cut(name, "/"); qualified {
+		return namespace == service.Namespace && bare == service.Name
+	}
+	return name == service.Name && (service.Namespace == m.config.Namespace ||
+		m.env.API.Get(object.Ref{Kind: object.RayService, Namespace: m.config.Namespace, Name: name}) == nil)
+}
+
+func (m *Model) watch(s *source, ref object.Ref) {
+	if s.Index >= 0 && !slices.Contains(m.watchers[ref], s) {
+		m.watchers[ref] = append(m.watchers[ref], s)
+	}
+}
+
+// Reroute has the traffic through an object looked at again, once the present event is over.
+func (m *Model) Reroute(ref object.Ref) {
+	if len(m.watchers[ref]) == 0 || slices.Contains(m.changed, ref) {
+		return
+	}
+	if m.changed = append(m.changed, ref); len(m.changed) > 1 {
+		return
+	}
+	m.env.Clock.After(0, func() {
+		var affected []*source
+		changed := m.changed
+		m.changed = nil
+		for _, ref := range changed {
+			affected = append(affected, m.watchers[ref]...)
+			for _, q := range m.queues[ref] {
+				q.refresh()
+			}
+		}
+		slices.SortFunc(affected, func(a, b *source) int { return cmp.Compare(a.Index, b.Index) })
+		for _, s := range slices.Compact(affected) {
+			s.replan()
+		}
+	})
+}
+
+func (m *Model) findQueue(app *serve.App) *queue {
+	for _, q := range m.queues[app.Controller.Cluster] {
+		if q.app == app {
+			q.advance()
+			return q
+		}
+	}
+	return nil
+}
+
+func (m *Model) queueOf(app *serve.App) *queue {
+	q := m.findQueue(app)
+	if q == nil {
+		q = &queue{clock: m.env.Clock, app: app, at: m.env.Clock.Now()}
+		q.refresh()
+		m.queues[app.Controller.Cluster] = append(m.queues[app.Controller.Cluster], q)
+	}
+	return q
+}
+
+// RequestSeconds implements serve.Load.
+func (m *Model) RequestSeconds(app *serve.App) float64 {
+	if q := m.findQueue(app); q != nil {
+		return q.requestSeconds()
+	}
+	return 0
+}
+
+// BusyUntil implements serve.Load.
+func (m *Model) BusyUntil(app *serve.App) time.Duration {
+	if q := m.findQueue(app); q != nil {
+		return q.busyUntil()
+	}
+	return 0
+}
+
+// Waiting reports whether a source has yet to start, though its service is not at rest.
+func (m *Model) Waiting() bool {
+	return slices.ContainsFunc(m.sources, func(s *source) bool { return !s.sending && !s.rests() })
+}
+
+// Unreachable says, for each source that is not at rest, why its requests would fail now.
+func (m *Model) Unreachable() map[history.Source][]string {
+	problems := map[history.Source][]string{}
+	for _, s := range m.sources {
+		if !s.rests() {
+			problems[s.Source] = s.route(s.paths()).problems()
+		}
+	}
+	return problems
+}
+
+// Stop ends the sending of requests.
+func (m *Model) Stop() {
+	m.ending = true
+	for _, s := range m.sources {
+		s.replan()
+	}
+}
+
+// Drained reports whether every request has finished or failed.
+func (m *Model) Drained() bool {
+	for _, s := range m.sources {
+		for _, q := range s.queues {
+			if q.advance(); len(q.waiting) > 0 || q.busyUntil() > m.env.Clock.Now() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Record puts each source's totals into the history.
+func (m *Model) Record() {
+	for _, s := range m.sources {
+		slices.SortStableFunc(s.losses, func(a, b history.Loss) int { return cmp.Compare(a.From, b.From) })
+		m.env.History.Record(history.TrafficTotal{Source: s.Source, Sent: max(s.sent, 0), Losses: s.losses})
+	}
+}
+
+// Answer is what most requests to an address would get.
+type Answer struct {
+	// Status is 0 where there would be no answer.
+	Status     int
+	Cluster    string
+	UserConfig object.Object
+}
+
+// Request says how a request to a service would fare now, on a new connection to the address that its clients use.
+func (m *Model) Request(service object.Ref, path string) Answer {
+	probe := newSource(m, history.Source{Index: -1, Service: service}, spec.Source{})
+	if sources := m.byService[service]; len(sources) > 0 {
+		probe.settings, probe.sending, probe.address = sources[0].settings, sources[0].sending, sources[0].address
+	}
+	probe.settings.Path, probe.address.path = path, path
+	return probe.route(probe.paths()).likeliest(path)
+}

@@ -1,0 +1,266 @@
+package traffic
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/model/clock"
+	"github.com/raysim/raysim/model/internal/serve"
+)
+
+// queue is one application's requests, waiting and running. It is brought up to date lazily, from a snapshot of the
+// application taken at the last change.
+type queue struct {
+	clock *clock.Clock
+	app   *serve.App
+	flows []*flow
+	// at is the time up to which requests have been accounted for.
+	at time.Duration
+
+	slots     float64
+	maxQueued int
+	// replicas holds each deployment's serving replicas.
+	replicas [][]*serve.Replica
+	// shortage says why requests would have to wait.
+	shortage string
+
+	waiting []*batch
+	running []*batch
+	// work is the request-seconds spent waiting so far, and to be spent running by all that were admitted.
+	work float64
+}
+
+// batch is requests of one flow, evenly spread from one time to another: of sending while they wait, and of
+// admission while they run.
+type batch struct {
+	flow     *flow
+	from, to time.Duration
+	count    float64
+	// alive is the fraction of the flow's proxies, and of the replicas, that lived at the last look.
+	alive float64
+
+	shortage string
+	replicas [][]*serve.Replica
+	// holding is the fraction that takes up slots of replicas that still serve.
+	holding float64
+}
+
+// since returns how many of the batch's requests belong to the time after t.
+func (b *batch) since(t time.Duration) float64 {
+	if t <= b.from {
+		return b.count
+	}
+	if t >= b.to {
+		return 0
+	}
+	return b.count * float64(b.to-t) / float64(b.to-b.from)
+}
+
+func (b *batch) inFlight(now time.Duration) float64 { return b.since(now - b.flow.source.latency) }
+
+// refresh follows a change in the application's cluster.
+func (q *queue) refresh() {
+	q.advance()
+	q.slots, q.maxQueued, q.replicas = math.Inf(1), -1, nil
+	for _, deployment := range q.app.Deployments() {
+		if slots := float64(deployment.Slots()); slots < q.slots {
+			q.slots = slots
+			q.shortage = fmt.Sprintf("%s on %s was overloaded: its replicas take %g requests at once (max_ongoing_requests)",
+				deployment.Name(), q.app.Controller.Cluster, slots)
+		}
+		if limit := deployment.MaxQueued(); limit >= 0 && (q.maxQueued < 0 || limit < q.maxQueued) {
+			q.maxQueued = limit
+		}
+		q.replicas = append(q.replicas, deployment.Serving())
+	}
+	q.shortage = cmp.Or(starved(q.app, true), q.shortage)
+	if q.replicas == nil {
+		q.slots, q.shortage = 0, fmt.Sprintf("application %s was removed from %s", q.app.Name, q.app.Controller.Cluster)
+	}
+
+	for _, b := range q.waiting {
+		b.mourn(b.from, b.count, "they were queued when ")
+	}
+	for _, b := range q.running {
+		b.mourn(max(b.from, q.at-b.flow.source.latency), b.inFlight(q.at), "they were in flight when ")
+	}
+}
+
+// mourn fails the part of the exposed requests whose proxy or replica has died since the last look.
+func (b *batch) mourn(from time.Duration, exposed float64, prefix string) {
+	alive, death := 1.0, ""
+	for _, proxy := range b.flow.proxies {
+		if proxy.node.Death() != "" {
+			alive, death = alive-proxy.share/b.flow.share, proxy.node.Death()
+		}
+	}
+	b.holding = 1
+	for _, replicas := range b.replicas {
+		living, serving := 0, 0
+		for _, replica := range replicas {
+			if replica.Death() == "" {
+				living++
+			}
+			if replica.Serving() {
+				serving++
+			}
+			death = cmp.Or(death, replica.Death())
+		}
+		alive *= float64(living) / float64(len(replicas))
+		b.holding = min(b.holding, float64(serving)/float64(max(living, 1)))
+	}
+	if alive < b.alive-negligible {
+		surviving := max(alive, 0) / b.alive
+		if surviving < negligible {
+			surviving = 0
+		}
+		b.flow.source.lose(from, b.to, exposed*(1-surviving), prefix+death)
+		b.count, b.alive = b.count*surviving, alive
+	}
+}
+
+func (q *queue) advance() {
+	for now := q.clock.Now(); q.at < now; {
+		offered := 0.0
+		for _, f := range q.flows {
+			offered += f.rate * max(f.source.latency, time.Microsecond).Seconds()
+		}
+		end := now
+		if limit := q.slots * (1 + 1e-9); len(q.waiting) == 0 && offered <= limit && (offered == 0 || q.occupied(q.at) <= limit) {
+			for _, f := range q.flows {
+				q.admit(&batch{flow: f, alive: 1}, f.rate*(end-q.at).Seconds(), end)
+			}
+		} else {
+			end = min(now, q.at+q.stepSize())
+			q.step(end)
+		}
+		q.at = end
+		q.running = slices.DeleteFunc(q.running, func(b *batch) bool { return b.count == 0 || b.to+b.flow.source.latency <= q.at })
+	}
+}
+
+func (q *queue) occupied(at time.Duration) (slots float64) {
+	for _, b := range q.running {
+		slots += b.inFlight(at) * b.holding
+	}
+	return slots
+}
+
+// stepSize is short beside the time that requests take, and beside the time that they may wait.
+func (q *queue) stepSize() time.Duration {
+	step := time.Second
+	for _, f := range q.flows {
+		step = min(step, max(100*time.Millisecond, f.source.latency/50), max(5*time.Millisecond, f.patience/4))
+	}
+	return step
+}
+
+// step moves a congested queue on to end, first in first out.
+func (q *queue) step(end time.Duration) {
+	q.expire()
+	for _, f := range q.flows {
+		if f.rate > 0 {
+			q.waiting = append(q.waiting, &batch{flow: f, from: q.at, to: end, count: f.rate * (end - q.at).Seconds(), alive: 1, shortage: q.shortage})
+		}
+	}
+
+	free := q.slots - q.occupied(end)
+	for first := 0; first < len(q.waiting) && free > negligible; {
+		// Batches that arrived together share what is free.
+		last, needed := first, 0.0
+		for ; last < len(q.waiting) && q.waiting[last].to == q.waiting[first].to; last++ {
+			b := q.waiting[last]
+			// A request shorter than the step has mostly given its slot back by the end of it.
+			needed += b.count * min(1, float64(b.flow.source.latency)/float64(end-q.at))
+		}
+		part := 1.0
+		if needed > free*(1+1e-9) {
+			part = free / needed
+		}
+		for _, b := range q.waiting[first:last] {
+			q.admit(b, b.count*part, end)
+			b.count *= 1 - part
+			b.from += time.Duration(part * float64(b.to-b.from))
+		}
+		first, free = last, free-needed
+	}
+	q.waiting = slices.DeleteFunc(q.waiting, func(b *batch) bool { return b.count == 0 })
+	q.work += q.shed() * (end - q.at).Seconds()
+}
+
+// expire fails the requests that have waited so long that they can no longer be answered in time.
+func (q *queue) expire() {
+	for _, b := range q.waiting {
+		if cutoff := q.at - b.flow.patience; cutoff > b.from {
+			remaining := b.since(cutoff)
+			b.flow.source.lose(b.from, min(cutoff, b.to), b.count-remaining,
+				fmt.Sprintf("they waited past %s, because %s%s", b.flow.limit, b.shortage, b.flow.aside))
+			b.from, b.count = min(cutoff, b.to), remaining
+		}
+	}
+}
+
+// shed refuses the newest requests beyond max_queued_requests, and returns how many still wait.
+func (q *queue) shed() (queued float64) {
+	proxies := 1
+	for _, f := range q.flows {
+		proxies = max(proxies, len(f.proxies))
+	}
+	for _, b := range q.waiting {
+		if room := float64(q.maxQueued*proxies) - queued; q.maxQueued >= 0 && b.count > room+negligible {
+			b.flow.source.lose(b.from, b.to, b.count-max(room, 0),
+				fmt.Sprintf("Serve's queue was full (max_queued_requests, 503), because %s%s", b.shortage, b.flow.aside))
+			b.count = max(room, 0)
+		}
+		queued += b.count
+	}
+	return queued
+}
+
+// admit starts count of a batch's requests, between q.at and end.
+func (q *queue) admit(from *batch, count float64, end time.Duration) {
+	if count > 0 {
+		q.work += count * from.flow.source.latency.Seconds()
+		q.running = append(q.running, &batch{
+			flow: from.flow, from: q.at, to: end, count: count, alive: from.alive, replicas: q.replicas, holding: 1,
+		})
+	}
+}
+
+func (q *queue) requestSeconds() float64 {
+	done := q.work
+	for _, b := range q.running {
+		latency := b.flow.source.latency
+		meanStart := (max(b.from, q.at-latency) + b.to) / 2
+		done -= b.inFlight(q.at) * (meanStart + latency - q.at).Seconds()
+	}
+	return done
+}
+
+func (q *queue) busyUntil() (until time.Duration) {
+	for _, b := range q.running {
+		if b.count > 0 {
+			until = max(until, b.to+b.flow.source.latency)
+		}
+	}
+	return until
+}
+
+// withdraw forgets a source's unfinished requests, and returns how many there were.
+func (q *queue) withdraw(s *source) (count float64) {
+	q.advance()
+	for _, b := range q.waiting {
+		if b.flow.source == s {
+			count, b.count = count+b.count, 0
+		}
+	}
+	for _, b := range q.running {
+		if b.flow.source == s {
+			count, b.count = count+b.inFlight(q.at), 0
+		}
+	}
+	return count
+}

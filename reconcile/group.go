@@ -1,0 +1,120 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/model"
+	"github.com/raysim/raysim/model/history"
+)
+
+const (
+	// quantum bounds how far one controller runs ahead of another, since a virtual clock cannot go back.
+	quantum = 100 * time.Millisecond
+	// stride bounds a lone controller's turn, and so how late its exit is noticed.
+	stride = 5 * time.Second
+	// defaultPatience is the wall time that a controller may take for one turn.
+	defaultPatience = time.Minute
+)
+
+// Launch is how to start a controller.
+type Launch struct {
+	// Binary comes from a Builder.
+	Binary string
+	// Version names the program in the history.
+	Version string
+	Args    []string
+	Env     map[string]string
+}
+
+// Group runs controllers in lockstep with a world's clock, and restarts those that exit as a Deployment would.
+// It belongs to the goroutine that runs the clock.
+type Group struct {
+	// Log, if set before the first Start, receives what the controllers log.
+	Log func(at time.Duration, controller history.Actor, line string)
+
+	ctx         context.Context
+	world       *model.World
+	patience    time.Duration
+	controllers []*controller
+	cpu         time.Duration
+}
+
+// NewGroup returns a Group with no controllers. Cancelling ctx ends them all. RAYSIM_WATCHDOG, a duration, replaces
+// the minute of wall time after which a controller that holds up the clock is taken to be hung.
+func NewGroup(ctx context.Context, world *model.World) *Group {
+	patience, err := time.ParseDuration(os.Getenv("RAYSIM_WATCHDOG"))
+	if err != nil || patience < time.Millisecond {
+		patience = defaultPatience
+	}
+	return &Group{ctx: ctx, world: world, patience: patience}
+}
+
+// Start starts the named controller with empty memory, in place of any that has that name.
+func (g *Group) Start(name history.Actor, launch Launch) {
+	c := g.find(name)
+	if c == nil {
+		c = &controller{group: g, name: name}
+		g.controllers = append(g.controllers, c)
+	}
+	c.stop()
+	c.launch, c.crashes = launch, 0
+	c.start()
+}
+
+// Interrupt stops a controller until resume is called. It reports whether there is one of that name.
+func (g *Group) Interrupt(name history.Actor) (resume func(), found bool) {
+	c := g.find(name)
+	if c == nil {
+		return nil, false
+	}
+	c.stop()
+	c.interruptions++
+	return func() {
+		c.interruptions--
+		c.start()
+	}, true
+}
+
+func (g *Group) find(name history.Actor) *controller {
+	if i := slices.IndexFunc(g.controllers, func(c *controller) bool { return c.name == name }); i >= 0 {
+		return g.controllers[i]
+	}
+	return nil
+}
+
+// Step runs the controllers and the world up to the next moment at which anything happens, or to limit.
+func (g *Group) Step(limit time.Duration) error {
+	clock := g.world.Clock()
+	if len(g.controllers) > 1 {
+		limit = min(limit, clock.Now()+quantum)
+	}
+	limit = min(limit, clock.Now()+stride)
+	horizon := func() time.Duration {
+		if next, scheduled := clock.Next(); scheduled {
+			return min(next, limit)
+		}
+		return limit
+	}
+	for _, c := range g.controllers {
+		if err := c.advance(horizon()); err != nil {
+			if g.ctx.Err() != nil {
+				return g.ctx.Err()
+			}
+			return fmt.Errorf("at %s, %s %s %w", clock.Now(), c.name, c.launch.Version, err)
+		}
+	}
+	clock.RunUntil(horizon())
+	return g.ctx.Err()
+}
+
+// Close ends every controller, and returns the processor time that they used in all their lives.
+func (g *Group) Close() time.Duration {
+	for _, c := range g.controllers {
+		c.endProcess()
+	}
+	return g.cpu
+}

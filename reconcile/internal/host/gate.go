@@ -1,0 +1,162 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/raysim/raysim/reconcile/internal/host/wire"
+)
+
+// gate holds back additions to work queues and the starts of reconciles, for the host to release one at a time in
+// key order. Informers replay their stores in map order, so without it no two runs would be alike.
+type gate struct {
+	interrupt func()
+
+	mu          sync.Mutex
+	adds        []held
+	reconciles  []held
+	outcomes    []wire.Outcome
+	failing     map[heldKey]bool
+	controllers []reflect.Value
+	running     bool
+	announced   bool
+}
+
+type heldKey struct {
+	controller string
+	item       string
+	// variant orders different ways of adding one item.
+	variant string
+}
+
+type held struct {
+	heldKey
+	release func()
+}
+
+func newGate(interrupt func()) *gate {
+	return &gate{interrupt: interrupt, failing: map[heldKey]bool{}}
+}
+
+func (g *gate) hold(list *[]held, key heldKey, release func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	place, found := slices.BinarySearchFunc(*list, key, func(a held, b heldKey) int {
+		return cmp.Or(cmp.Compare(a.controller, b.controller), cmp.Compare(a.item, b.item), cmp.Compare(a.variant, b.variant))
+	})
+	// A queue would merge equal additions too.
+	if !found || list == &g.reconciles {
+		*list = slices.Insert(*list, place, held{key, release})
+	}
+	g.interrupt()
+}
+
+func (g *gate) releaseAdd() bool       { return g.releaseFirst(&g.adds) }
+func (g *gate) releaseReconcile() bool { return g.releaseFirst(&g.reconciles) }
+
+func (g *gate) releaseFirst(list *[]held) bool {
+	g.mu.Lock()
+	if len(*list) == 0 {
+		g.mu.Unlock()
+		return false
+	}
+	first := (*list)[0]
+	*list = (*list)[1:]
+	g.mu.Unlock()
+	first.release()
+	return true
+}
+
+// collect runs while the controller is at rest, which makes it safe to read the controllers' fields.
+func (g *gate) collect(report *wire.Report) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	report.Outcomes = append(report.Outcomes, g.outcomes...)
+	g.outcomes = nil
+	if g.running && !g.announced {
+		g.announced = !slices.ContainsFunc(g.controllers, func(controller reflect.Value) bool {
+			return !controller.FieldByName("Started").Bool()
+		})
+		report.Started = g.announced
+	}
+}
+
+// gatedManager puts each controller that is added behind the gate.
+type gatedManager struct {
+	manager.Manager
+	gate *gate
+}
+
+func (m gatedManager) Start(ctx context.Context) error {
+	m.gate.mu.Lock()
+	m.gate.running = true
+	m.gate.mu.Unlock()
+	return m.Manager.Start(ctx)
+}
+
+// Add uses reflection because controller-runtime's controller type is internal, and changes between versions.
+func (m gatedManager) Add(runnable manager.Runnable) error {
+	controller := reflect.Indirect(reflect.ValueOf(runnable))
+	if controller.Kind() != reflect.Struct || !controller.FieldByName("Do").IsValid() || !controller.FieldByName("Started").IsValid() {
+		return m.Manager.Add(runnable)
+	}
+	name := controller.FieldByName("Name").String()
+	do := controller.FieldByName("Do")
+	reconciler, plain := do.Interface().(reconcile.Reconciler)
+	if !plain {
+		return fmt.Errorf("raysim cannot host the controller %q: its requests are not reconcile.Request", name)
+	}
+	do.Set(reflect.ValueOf(gatedReconciler{gate: m.gate, name: name, reconciler: reconciler}))
+	if err := gateQueue(m.gate, name, controller); err != nil {
+		return err
+	}
+	m.gate.mu.Lock()
+	m.gate.controllers = append(m.gate.controllers, controller)
+	m.gate.mu.Unlock()
+	return m.Manager.Add(runnable)
+}
+
+type gatedReconciler struct {
+	gate       *gate
+	name       string
+	reconciler reconcile.Reconciler
+}
+
+func (r gatedReconciler) Reconcile(ctx context.Context, request reconcile.Request) (_ reconcile.Result, err error) {
+	key := heldKey{controller: r.name, item: request.String()}
+	turn := make(chan struct{})
+	r.gate.hold(&r.gate.reconciles, key, func() { close(turn) })
+	<-turn
+
+	defer func() {
+		outcome := wire.Outcome{Controller: r.name, Key: key.item}
+		panicked := recover()
+		if panicked != nil {
+			outcome.Error, outcome.Panicked = fmt.Sprintf("%v, in %s", panicked, panicSite()), true
+		} else if err != nil {
+			outcome.Error = cmp.Or(err.Error(), "an error with no text")
+		}
+		r.gate.note(key, outcome)
+		if panicked != nil {
+			panic(panicked) // controller-runtime decides whether to survive it
+		}
+	}()
+	return r.reconciler.Reconcile(ctx, request)
+}
+
+func (g *gate) note(key heldKey, outcome wire.Outcome) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if outcome.Error != "" || g.failing[key] {
+		g.failing[key] = outcome.Error != ""
+		g.outcomes = append(g.outcomes, outcome)
+		g.interrupt()
+	}
+}
