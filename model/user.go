@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 
 	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
 	"github.com/raysim/raysim/model/history"
 	"github.com/raysim/raysim/model/internal/cluster"
 	"github.com/raysim/raysim/model/internal/faults"
@@ -102,6 +103,7 @@ func (w *World) apply(manifest object.Object) error {
 	}
 	if accepted {
 		w.applied[ref] = body
+		w.env.History.Record(history.Submitted{Ref: ref, Paths: changedPaths(nil, manifest)})
 	}
 	return nil
 }
@@ -117,7 +119,10 @@ func (w *World) ensureNamespace(name string) {
 
 // Patch does what kubectl patch does. A refusal goes into the history.
 func (w *World) Patch(ref object.Ref, patchType types.PatchType, patch []byte) {
-	w.write(http.MethodPatch, ref, "", string(patchType), patch)
+	before := w.Get(ref)
+	if w.write(http.MethodPatch, ref, "", string(patchType), patch) {
+		w.env.History.Record(history.Submitted{Ref: ref, Paths: changedPaths(before, w.Get(ref))})
+	}
 	w.gateways.Start()
 }
 
@@ -154,6 +159,13 @@ func (w *World) write(method string, ref object.Ref, apiVersion, contentType str
 	_ = json.Unmarshal(response.Body, &status)
 	w.refuse(ref, cmp.Or(status.Message, http.StatusText(response.Status)))
 	return false
+}
+
+func changedPaths(before, after object.Object) (paths []string) {
+	for _, difference := range rayservice.Differences(after, before) {
+		paths = append(paths, difference.Path)
+	}
+	return paths
 }
 
 func (w *World) refuse(ref object.Ref, reason string) {

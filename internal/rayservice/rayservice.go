@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 
@@ -138,4 +139,30 @@ func FirstRoute(service object.Object) string {
 		return RoutePrefix(apps[i])
 	}
 	return "/"
+}
+
+// Shares returns the percentage of a route's traffic that goes to each RayCluster.
+func Shares(route object.Object) map[object.Ref]float64 {
+	backends, total := Backends(route), 0
+	for _, backend := range backends {
+		total += backend.Weight
+	}
+	shares := map[object.Ref]float64{}
+	for _, backend := range backends {
+		shares[backend.Cluster()] += 100 * float64(backend.Weight) / float64(max(total, 1))
+	}
+	return shares
+}
+
+// Cluster returns the RayCluster whose own serve Service the backend is.
+func (b Backend) Cluster() object.Ref {
+	return b.Service.Sibling(object.RayCluster, strings.TrimSuffix(b.Service.Name, "-serve-svc"))
+}
+
+// Rejection returns why the service's status calls it invalid, or "".
+func Rejection(service object.Object) string {
+	if ready := service.Condition("Ready"); ready.Text("reason") == "ValidationFailed" {
+		return cmp.Or(ready.Text("message"), "it is not valid")
+	}
+	return ""
 }

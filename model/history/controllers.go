@@ -69,3 +69,12 @@ func (r Refused) String() string { return fmt.Sprintf("%s was refused a write to
 type CRDsInstalled struct{ Source string }
 
 func (CRDsInstalled) String() string { return "CRDs were installed" }
+
+// Submitted lists the fields that a user's accepted write spelled out, as opposed to those that defaults added.
+type Submitted struct {
+	Ref object.Ref
+	// Paths end in values, as in spec.workerGroupSpecs[0].replicas.
+	Paths []string
+}
+
+func (s Submitted) String() string { return fmt.Sprintf("the user wrote %s", s.Ref) }

@@ -1,0 +1,39 @@
+package checks
+
+func specAccepted(r *run) Outcome {
+	var violations []Violation
+	rejected := map[object.Ref]bool{}
+	reject := func(at time.Duration, ref object.Ref, reason string) {
+		if !rejected[ref] {
+			rejected[ref] = true
+			violations = append(violations, Violation{At: at, Object: ref, Expected: "a valid spec", Seen: fmt.Sprintf("KubeRay rejected %s: %s", ref, reason)})
+		}
+	}
+	for _, entry := range r.history.Entries {
+		switch fact := entry.Fact.(type) {
+		case history.Refused:
+			violations = append(violations, Violation{
+				At: entry.At, Object: fact.Ref, Expected: "the API server accepts the write",
+				Seen: fmt.Sprintf("the API server refused %s: %s", fact.Ref, fact.Reason),
+			})
+		case history.Write:
+			if fact.Ref.Kind == object.RayService && rayservice.Rejection(fact.After) != "" {
+				reject(entry.At, fact.Ref, rayservice.Rejection(fact.After))
+			}
+			// Before v1.6 the only sign is an Event, which has two forms.
+			if event := fact.After; fact.Ref.Kind.Kind == "Event" && isRejection(event.Text("reason")) {
+				about := event.Map("involvedObject")
+				if about == nil {
+					about = event.Map("regarding")
+				}
+				ref := object.Ref{Kind: about.Kind(), Namespace: about.Text("namespace"), Name: about.Text("name")}
+				reject(entry.At, ref, cmp.Or(event.Text("message"), event.Text("note")))
+			}
+		}
+	}
+	return judged(violations, "every manifest and edit was accepted")
+}
+
+func isRejection(reason string) bool {
+	return strings.HasPrefix(reason, "InvalidRay") && (strings.HasSuffix(reason, "Spec") || strings.HasSuffix(reason, "Metadata"))
+}

@@ -1,0 +1,132 @@
+package checks
+
+func specApplied(r *run) Outcome {
+	services := r.settledServices()
+	if len(services) == 0 {
+		return skipped("no settled, active cluster")
+	}
+	pods := map[object.Ref][]object.Object{}
+	for _, pod := range r.finalOfKind(object.Pod) {
+		if owner, owned := pod.Owner(object.RayCluster); owned && !pod.Deleting() {
+			pods[owner] = append(pods[owner], pod)
+		}
+	}
+	var failures, warnings []Violation
+	for _, service := range services {
+		cluster := r.final[rayservice.Active(service)]
+		wanted := service.Map("spec", "rayClusterConfig")
+		reasons := clusterDifferences(wanted, cluster.Map("spec"))
+		if len(reasons) == 0 {
+			reasons = podDifferences(cluster, pods[cluster.Ref()])
+		}
+		if len(reasons) == 0 {
+			continue
+		}
+		violation := Violation{
+			At: r.endedAt, Object: cluster.Ref(), Expected: "the active cluster is as rayClusterConfig says", Reasons: reasons[1:],
+			Seen: fmt.Sprintf("%s differs from the rayClusterConfig of %s: %s", cluster.Ref(), service.Ref().Short(), reasons[0]),
+		}
+		if r.upgradesAreOff(service) {
+			violation.Reasons = append(violation.Reasons, "zero-downtime upgrades are off, so the edit waits for the RayCluster to be deleted")
+			warnings = append(warnings, violation)
+		} else {
+			failures = append(failures, violation)
+		}
+	}
+	return judgedOrWarned(failures, warnings, "every active cluster and its pods are as rayClusterConfig says")
+}
+
+// upgradesAreOff reports whether the user asked for edits to be left unapplied.
+func (r *run) upgradesAreOff(service object.Object) bool {
+	variable := ""
+	for _, started := range history.All[history.ControllerStarted](r.history) {
+		if started.Controller == history.Operator {
+			variable = started.Env["ENABLE_ZERO_DOWNTIME"]
+		}
+	}
+	strategy := rayservice.Strategy(service)
+	return strategy == "None" || strategy == "" && strings.EqualFold(variable, "false")
+}
+
+func clusterDifferences(wanted, spec object.Object) []string {
+	ignore := []string{"scaleStrategy"}
+	if wanted.Bool("enableInTreeAutoscaling") {
+		ignore = append(ignore, "replicas")
+	}
+	var reasons []string
+	for _, difference := range rayservice.Differences(wanted, spec, ignore...) {
+		reasons = append(reasons, fmt.Sprintf("%s is %s, not %s", difference.Path, show(difference.Got), show(difference.Want)))
+	}
+	return reasons
+}
+
+func show(value any) string {
+	if value == nil {
+		return "unset"
+	}
+	encoded, _ := json.Marshal(value)
+	return words.Clip(string(encoded), 60)
+}
+
+// podDifferences finds pods that are missing, or lack something in their template. KubeRay adds much of its own.
+func podDifferences(cluster object.Object, pods []object.Object) (reasons []string) {
+	spec := cluster.Map("spec")
+	for i, group := range append([]object.Object{spec.Map("headGroupSpec")}, spec.List("workerGroupSpecs")...) {
+		members := slices.DeleteFunc(slices.Clone(pods), func(pod object.Object) bool {
+			isHead := pod.Label(rayservice.RoleLabel) == "head"
+			return isHead != (i == 0) || !isHead && pod.Label(rayservice.GroupLabel) != group.Text("groupName")
+		})
+		name, least := "the head group", 1
+		if i > 0 {
+			name, least = "worker group "+group.Text("groupName"), group.Int("minReplicas")
+			if !spec.Bool("enableInTreeAutoscaling") {
+				least = min(max(group.Int("replicas"), least), group.IntOr(math.MaxInt32, "maxReplicas"))
+			}
+			least *= group.IntOr(1, "numOfHosts")
+		}
+		if suspended := spec.Bool("suspend") || group.Bool("suspend"); !suspended && len(members) < least || i == 0 && len(members) > 1 {
+			reasons = append(reasons, fmt.Sprintf("%s has %s, not %d", name, words.Count(len(members), "pod"), least))
+		}
+		for _, pod := range members {
+			if path := missingFromPod(group.Map("template"), pod); path != "" {
+				reasons = append(reasons, fmt.Sprintf("%s was made from an older template, and differs in %s", pod.Ref(), path))
+				break
+			}
+		}
+	}
+	return reasons
+}
+
+func missingFromPod(template, pod object.Object) string {
+	for _, path := range [][]string{{"metadata", "annotations"}, {"metadata", "labels"}, {"spec", "nodeSelector"}} {
+		for _, difference := range rayservice.Differences(template.Map(path...), pod.Map(path...)) {
+			if difference.Want != nil && !strings.HasPrefix(difference.Path, "ray.io/") {
+				return strings.Join(path, ".") + "." + difference.Path
+			}
+		}
+	}
+	for _, list := range []string{"tolerations", "volumes"} {
+		if !containsAll(pod.List("spec", list), template.List("spec", list)) {
+			return "spec." + list
+		}
+	}
+	containers := pod.List("spec", "containers")
+	for i, container := range template.List("spec", "containers") {
+		if i >= len(containers) || !covers(containers[i], object.Object{"image": container["image"], "resources": container["resources"]}) ||
+			!containsAll(containers[i].List("env"), container.List("env")) {
+			return fmt.Sprintf("spec.containers[%d]", i)
+		}
+	}
+	return ""
+}
+
+// covers reports whether got has all that want has.
+func covers(got, want object.Object) bool {
+	return !slices.ContainsFunc(rayservice.Differences(want, got), func(difference rayservice.Difference) bool { return difference.Want != nil })
+}
+
+func containsAll(got, want []object.Object) bool {
+	return !slices.ContainsFunc(want, func(wanted object.Object) bool {
+		return !slices.ContainsFunc(got, func(candidate object.Object) bool { return covers(candidate, wanted) })
+	})
+}

@@ -1,0 +1,30 @@
+package checks
+
+func trafficWithinCapacity(r *run) Outcome {
+	var violations []Violation
+	seen, exceeding := false, map[object.Ref]bool{}
+	for entry, state := range story.Replay(r.history) {
+		_, _, routed := routeWrite(entry, state)
+		_, configured := entry.Fact.(history.ServeConfigured)
+		if seen = seen || routed; !routed && !configured {
+			continue
+		}
+		route := state.Get(rayservice.Route(state.Get(state.ServiceOf(story.Subject(entry.Fact)))))
+		shares := rayservice.Shares(route)
+		for _, backend := range rayservice.Backends(route) {
+			cluster := backend.Cluster()
+			exceeds := shares[cluster] > state.Capacity(cluster)+rounding
+			if exceeds && !exceeding[cluster] {
+				violations = append(violations, Violation{
+					At: entry.At, Object: cluster, Expected: "a share of traffic no larger than the cluster's target_capacity",
+					Seen: fmt.Sprintf("%s has %.3g%% of the traffic at target_capacity %g", cluster, shares[cluster], state.Capacity(cluster)),
+				})
+			}
+			exceeding[cluster] = exceeds
+		}
+	}
+	if !seen {
+		return skipped("no route")
+	}
+	return judged(violations, "no cluster had more traffic than capacity")
+}

@@ -1,0 +1,63 @@
+package checks
+
+func noDroppedRequests(r *run) Outcome {
+	total, _ := story.Measure(r.history)
+	if total.Requests == 0 {
+		return skipped("no request was sent")
+	}
+	outcome := Outcome{Status: Pass, Message: fmt.Sprintf("%s of %s failed", words.Number(total.Failed), words.Count(total.Requests, "request"))}
+	if total.Failed == 0 {
+		return outcome
+	}
+	outcome.Message += ", for up to " + words.Time(total.LongestOutage) + " at a time"
+	expected := exceededLimit(r.scenario.Checks, total)
+	if expected == "" {
+		outcome.Message += ", which the thresholds allow"
+		return outcome
+	}
+
+	// One violation stands for all the losses of a service that share a cause.
+	type cause struct {
+		service object.Ref
+		text    string
+	}
+	var order []cause
+	merged := map[cause]history.Loss{}
+	for _, source := range history.All[history.TrafficTotal](r.history) {
+		for _, loss := range source.Losses {
+			key := cause{source.Service, loss.Cause}
+			if earlier, seen := merged[key]; seen {
+				loss.From, loss.To, loss.Count = min(loss.From, earlier.From), max(loss.To, earlier.To), loss.Count+earlier.Count
+			} else {
+				order = append(order, key)
+			}
+			merged[key] = loss
+		}
+	}
+	slices.SortStableFunc(order, func(a, b cause) int { return cmp.Compare(merged[b].Count, merged[a].Count) })
+	outcome.Status = Fail
+	for _, key := range order {
+		loss := merged[key]
+		outcome.Violations = append(outcome.Violations, Violation{
+			At: loss.From, Object: key.service, Expected: expected,
+			Seen: fmt.Sprintf("%s sent to %s over %s failed: %s",
+				words.Count(story.Whole(loss.Count), "request"), key.service.Short(), words.Time(loss.To-loss.From), loss.Cause),
+		})
+	}
+	return outcome
+}
+
+// exceededLimit describes a threshold that some failed requests exceed, or returns "".
+func exceededLimit(limits scenarios.Checks, total *story.Measures) string {
+	switch {
+	case limits.MaxFailedRequests == nil && limits.MaxErrorRate == nil && limits.MaxOutage == nil:
+		return "no failed request"
+	case limits.MaxFailedRequests != nil && total.Failed > *limits.MaxFailedRequests:
+		return "at most " + words.Count(*limits.MaxFailedRequests, "failed request")
+	case limits.MaxErrorRate != nil && float64(total.Failed) > *limits.MaxErrorRate*float64(total.Requests):
+		return fmt.Sprintf("an error rate of at most %g", *limits.MaxErrorRate)
+	case limits.MaxOutage != nil && total.LongestOutage > time.Duration(*limits.MaxOutage):
+		return "no outage longer than " + limits.MaxOutage.String()
+	}
+	return ""
+}

@@ -1,0 +1,3 @@
+package checks
+
+func dashboardExposed(*run) Outcome { return skipped("no exposure add-on") }

@@ -1,0 +1,22 @@
+package checks
+
+func serviceReachable(r *run) Outcome {
+	var violations []Violation
+	ready := 0
+	for _, source := range slices.SortedFunc(maps.Keys(r.ended.Unreachable), func(a, b history.Source) int { return cmp.Compare(a.Index, b.Index) }) {
+		if !rayservice.Ready(r.final[source.Service]) {
+			continue
+		}
+		ready++
+		if problems := r.ended.Unreachable[source]; len(problems) > 0 {
+			violations = append(violations, Violation{
+				At: r.endedAt, Object: source.Service, Expected: "a service that reports ready answers its clients",
+				Seen: fmt.Sprintf("%s reports ready, but its requests fail", source.Service.Short()), Reasons: problems,
+			})
+		}
+	}
+	if ready == 0 {
+		return skipped("no service with traffic reports ready at the end")
+	}
+	return judged(violations, "every service that reports ready answers its clients")
+}

@@ -1,0 +1,23 @@
+package checks
+
+func selectorKept(r *run) Outcome {
+	var violations []Violation
+	seen := false
+	for at, write := range history.All[history.Write](r.history) {
+		if write.Ref.Kind != object.Service || write.After == nil {
+			continue
+		}
+		before, after := write.Before.Text("spec", "selector", rayservice.ClusterLabel), write.After.Text("spec", "selector", rayservice.ClusterLabel)
+		seen = seen || after != ""
+		if before != "" && after == "" {
+			violations = append(violations, Violation{
+				At: at, Object: write.Ref, Expected: "a Service keeps selecting a cluster",
+				Seen: fmt.Sprintf("%s emptied the %s selector of %s, which was %s", write.Actor, rayservice.ClusterLabel, write.Ref, before),
+			})
+		}
+	}
+	if !seen {
+		return skipped("no Service selects a cluster")
+	}
+	return judged(violations, "no Service lost its cluster selector")
+}

@@ -1,0 +1,48 @@
+package checks
+
+func serveConfigApplied(r *run) Outcome {
+	services := r.settledServices()
+	if len(services) == 0 {
+		return skipped("no settled, active cluster")
+	}
+	var violations []Violation
+	for _, service := range services {
+		cluster := rayservice.Active(service)
+		problem := serveProblem(service, r.ended.Serve[cluster])
+		if problem == "" {
+			continue
+		}
+		violation := Violation{
+			At: r.endedAt, Object: cluster, Expected: "the active cluster runs serveConfigV2, with every application RUNNING",
+			Seen: cluster.String() + " " + problem,
+		}
+		for _, rejected := range history.All[history.ServeRejected](r.history) {
+			if rejected.Cluster == cluster {
+				violation.Reasons = []string{rejected.String()}
+			}
+		}
+		violations = append(violations, violation)
+	}
+	return judged(violations, "every active cluster runs its serveConfigV2")
+}
+
+func serveProblem(service object.Object, serve history.Serve) string {
+	wanted := rayservice.ServeConfig(service.Text("spec", "serveConfigV2"))
+	capacity, wantedCapacity := serve.Config.IntOr(100, "target_capacity"), wanted.IntOr(100, "target_capacity")
+	switch {
+	case len(serve.Apps) == 0:
+		return "runs no Serve application"
+	case wanted == nil:
+		return "runs an earlier Serve config, since serveConfigV2 is not a YAML mapping"
+	case rayservice.CanonicalServeConfig(wanted) != rayservice.CanonicalServeConfig(serve.Config):
+		return "runs an earlier Serve config"
+	case capacity < wantedCapacity, capacity > wantedCapacity && !rayservice.Incremental(service):
+		return fmt.Sprintf("was left at target_capacity %d", capacity)
+	}
+	for _, app := range serve.Apps {
+		if app.Status != "RUNNING" {
+			return strings.TrimSuffix(fmt.Sprintf("has application %s %s: %s", app.Name, app.Status, app.Message), ": ")
+		}
+	}
+	return ""
+}

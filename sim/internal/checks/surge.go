@@ -1,0 +1,42 @@
+package checks
+
+func surgeIsBounded(r *run) Outcome {
+	// An excess that the same pass of the operator corrects starts no replica.
+	const grace = time.Second
+	var violations []Violation
+	open := map[object.Ref]Violation{}
+	closeAt := func(service object.Ref, at time.Duration) {
+		if violation, found := open[service]; found && at-violation.At > grace {
+			violation.Seen += " for " + words.Time(at-violation.At)
+			violations = append(violations, violation)
+		}
+		delete(open, service)
+	}
+	seen := false
+	for entry, state := range story.Replay(r.history) {
+		ref := state.ServiceOf(story.Subject(entry.Fact))
+		service := state.Get(ref)
+		if !rayservice.Incremental(service) || !rayservice.Upgrading(service) {
+			closeAt(ref, entry.At)
+			continue
+		}
+		seen = true
+		active, pending := state.Capacity(rayservice.Active(service)), state.Capacity(rayservice.Pending(service))
+		limit := 100 + rayservice.UpgradeOptions(service).IntOr(100, "maxSurgePercent")
+		if active+pending <= float64(limit)+rounding {
+			closeAt(ref, entry.At)
+		} else if _, found := open[ref]; !found {
+			open[ref] = Violation{
+				At: entry.At, Object: ref, Expected: fmt.Sprintf("capacities that sum to at most %d", limit),
+				Seen: fmt.Sprintf("the clusters of %s had capacities %g and %g", ref.Short(), active, pending),
+			}
+		}
+	}
+	for _, service := range slices.SortedFunc(maps.Keys(open), object.Ref.Compare) {
+		closeAt(service, r.endedAt)
+	}
+	if !seen {
+		return skipped("no incremental upgrade")
+	}
+	return judged(violations, "capacity stayed within maxSurgePercent")
+}

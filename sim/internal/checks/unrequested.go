@@ -1,0 +1,61 @@
+package checks
+
+func noUnrequestedRollout(r *run) Outcome {
+	// intent is what has been asked of one service.
+	type intent struct {
+		everEdited bool
+		// excused is set by an edit since the newest cluster was made, or by that cluster's deletion from outside.
+		excused bool
+		newest  object.Object
+	}
+	intents := map[object.Ref]*intent{}
+	var violations []Violation
+	everActive := false
+	for entry, state := range story.Replay(r.history) {
+		write, isWrite := entry.Fact.(history.Write)
+		service := state.ServiceOf(write.Ref)
+		if !isWrite || service.Name == "" {
+			continue
+		}
+		intents[service] = cmp.Or(intents[service], &intent{})
+		asked := intents[service]
+		switch {
+		case write.Ref.Kind == object.RayService:
+			everActive = everActive || rayservice.Active(write.After).Name != ""
+			if config := []string{"spec", "rayClusterConfig"}; write.Actor == history.User && write.Before != nil &&
+				!reflect.DeepEqual(write.Before.Get(config...), write.After.Get(config...)) {
+				asked.everEdited, asked.excused = true, true
+			}
+		case write.Ref.Kind != object.RayCluster:
+		case write.Verb == history.Deleted && write.Actor == history.User && write.Ref == asked.newest.Ref():
+			asked.excused = true
+		case write.Verb == history.Created:
+			// An operator with a stale cache may make its cluster for an edit only after the next one.
+			catchingUp := asked.everEdited && len(rayservice.Differences(asked.newest.Map("spec"), write.After.Map("spec"), scaleFields...)) > 0
+			if active, replaces := state.Replaces(write); replaces && !asked.excused && !catchingUp {
+				violations = append(violations, Violation{
+					At: entry.At, Object: write.Ref, Expected: "a new cluster only after an edit of rayClusterConfig",
+					Seen:    fmt.Sprintf("%s was created to replace %s, though nobody changed rayClusterConfig", write.Ref, active.Name),
+					Reasons: lateDefaults(r, service, entry.At),
+				})
+			}
+			asked.excused, asked.newest = false, write.After
+		}
+	}
+	if !everActive {
+		return skipped("no cluster was ever active")
+	}
+	return judged(violations, "no cluster was replaced unasked")
+}
+
+// scaleFields change over a cluster's life without making it another cluster.
+var scaleFields = []string{"replicas", "minReplicas", "maxReplicas", "scaleStrategy", "suspend"}
+
+func lateDefaults(r *run, service object.Ref, before time.Duration) (reasons []string) {
+	for at, defaulted := range history.All[history.Defaulted](r.history) {
+		if defaulted.Ref == service && at <= before {
+			reasons = append(reasons, fmt.Sprintf("at %s %s; apply CRDs before the operator that needs them", words.Time(at), defaulted))
+		}
+	}
+	return reasons
+}

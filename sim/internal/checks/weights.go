@@ -1,0 +1,32 @@
+package checks
+
+// routeWrite returns a write to the spec of a service's route, and that service.
+func routeWrite(entry history.Entry, state *story.State) (write history.Write, service object.Object, ok bool) {
+	write, _ = entry.Fact.(history.Write)
+	service = state.Get(state.ServiceOf(write.Ref))
+	return write, service, write.Ref.Kind == object.HTTPRoute && write.Verb != history.StatusUpdated && write.After != nil && service != nil
+}
+
+func weightsSumTo100(r *run) Outcome {
+	var violations []Violation
+	seen := false
+	for entry, state := range story.Replay(r.history) {
+		write, _, ok := routeWrite(entry, state)
+		if seen = seen || ok; !ok {
+			continue
+		}
+		backends, sum := rayservice.Backends(write.After), 0
+		for _, backend := range backends {
+			sum += backend.Weight
+		}
+		if sum != 100 && !slices.Equal(backends, rayservice.Backends(write.Before)) {
+			violations = append(violations, Violation{
+				At: entry.At, Object: write.Ref, Expected: "weights that sum to 100", Seen: fmt.Sprintf("the weights of %s sum to %d", write.Ref, sum),
+			})
+		}
+	}
+	if !seen {
+		return skipped("no route")
+	}
+	return judged(violations, "the weights always summed to 100")
+}

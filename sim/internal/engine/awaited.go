@@ -1,0 +1,212 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
+func isEmpty(awaited iter.Seq[history.Awaited]) bool {
+	for range awaited {
+		return false
+	}
+	return true
+}
+
+func (e *engine) await(ref object.Ref, what string) history.Awaited {
+	return history.Awaited{Object: ref, What: what, Since: e.progress.changed[ref]}
+}
+
+// bareClusters lists the RayClusters that nothing owns.
+func (e *engine) bareClusters() []object.Object {
+	return slices.DeleteFunc(slices.Clone(e.world.List(object.RayCluster)), func(cluster object.Object) bool {
+		return cluster.Get("metadata", "ownerReferences") != nil || rayservice.ManagedElsewhere(cluster)
+	})
+}
+
+func clusterReady(cluster object.Object) bool { return cluster.Text("status", "state") == "ready" }
+
+// unready yields what keeps "wait: ready" waiting. What is suspended counts only if there is nothing else to wait for.
+func (e *engine) unready(yield func(history.Awaited) bool) {
+	var suspended []object.Ref
+	running := 0
+	for _, o := range slices.Concat(e.world.List(object.RayService), e.bareClusters()) {
+		ready := rayservice.Ready(o) && rayservice.Active(o).Name != ""
+		if o.Kind() == object.RayCluster {
+			ready = clusterReady(o)
+		}
+		switch {
+		case o.Deleting() || rayservice.ManagedElsewhere(o):
+		case o.Bool("spec", "suspend") && !ready:
+			suspended = append(suspended, o.Ref())
+		case ready:
+			running++
+		default:
+			if running++; !yield(e.await(o.Ref(), "is not ready")) {
+				return
+			}
+		}
+	}
+	if running == 0 && len(suspended) > 0 {
+		yield(e.await(suspended[0], "is suspended, and so not ready"))
+	}
+}
+
+// unsettled yields what objects and controllers are in the middle of.
+func (e *engine) unsettled(yield func(history.Awaited) bool) {
+	for _, name := range slices.Sorted(maps.Keys(e.progress.starting)) {
+		controller := e.progress.starting[name]
+		awaited := history.Awaited{What: string(name) + " is not reconciling", Since: controller.since}
+		if controller.lastWords != "" {
+			awaited.Reasons = []string{"it keeps exiting: " + controller.lastWords}
+		}
+		if !yield(awaited) {
+			return
+		}
+	}
+	for _, service := range e.world.List(object.RayService) {
+		if what := e.serviceWork(service); what != "" && !yield(e.await(service.Ref(), what)) {
+			return
+		}
+	}
+	for _, cluster := range e.world.List(object.RayCluster) {
+		if what := e.clusterWork(cluster); what != "" {
+			awaited := e.await(cluster.Ref(), what)
+			if owner, owned := cluster.Owner(object.RayService); owned {
+				awaited.Since = e.progress.changed[owner]
+			}
+			if !yield(awaited) {
+				return
+			}
+		}
+	}
+}
+
+func isTerminal(service object.Object) bool {
+	reason := service.Condition("Ready").Text("reason")
+	return reason == "ValidationFailed" || reason == "InitializingTimeout"
+}
+
+func (e *engine) serviceWork(service object.Object) string {
+	active, pending := rayservice.Active(service), rayservice.Pending(service)
+	switch {
+	case service.Deleting():
+		return "is being deleted"
+	case rayservice.ManagedElsewhere(service) || isTerminal(service):
+		return ""
+	case service.Bool("spec", "suspend"):
+		if active.Name != "" || pending.Name != "" || service.Is("Suspending") {
+			return "is being suspended"
+		}
+		return ""
+	case rayservice.Suspended(service):
+		return "is being resumed"
+	case active.Name == "":
+		return "is in its first deployment"
+	case pending.Name != "" && service.Is("RollbackInProgress"):
+		return "is rolling back from " + pending.String()
+	case pending.Name != "":
+		return "is upgrading to " + pending.String()
+	case e.world.Get(active) == nil:
+		return "has lost its active cluster"
+	}
+	serve, _ := e.world.Serve(active)
+	if i := slices.IndexFunc(serve.Apps, func(app history.App) bool { return app.Status == "DEPLOYING" || app.Status == "DELETING" }); i >= 0 {
+		return "is updating its Serve application " + serve.Apps[i].Name
+	}
+	return ""
+}
+
+func (e *engine) clusterWork(cluster object.Object) string {
+	owner, owned := cluster.Owner(object.RayService)
+	service := e.world.Get(owner)
+	switch {
+	case cluster.Deleting():
+		return "is being deleted"
+	case owned && service != nil && cluster.Ref() != rayservice.Active(service) && cluster.Ref() != rayservice.Pending(service):
+		return "awaits deletion"
+	case owned || rayservice.ManagedElsewhere(cluster) || cluster.Bool("spec", "suspend"):
+		return ""
+	case !clusterReady(cluster) && !cluster.Is("RayClusterProvisioned"):
+		return "is in its first deployment"
+	}
+	return ""
+}
+
+// unsettledOrBusy falls back on the models' own work, which is only noise beside an object that is stuck.
+func (e *engine) unsettledOrBusy(yield func(history.Awaited) bool) {
+	if !isEmpty(e.unsettled) {
+		e.unsettled(yield)
+		return
+	}
+	slices.Values(e.world.Activities())(yield)
+}
+
+// stuck ends a run whose wait ran out, with a diagnosis from the state of the world.
+func (e *engine) stuck(awaited iter.Seq[history.Awaited]) error {
+	stuck := history.Stuck{LastProgress: e.progress.moved, Awaited: slices.Collect(awaited)}
+	for i := range stuck.Awaited {
+		item := &stuck.Awaited[i]
+		item.Reasons = append(item.Reasons, e.diagnose(item.Object)...)
+		for _, name := range slices.Sorted(maps.Keys(e.progress.starting)) {
+			if item.Object.Name != "" {
+				item.Reasons = append(item.Reasons, strings.TrimSuffix(string(name)+" is not reconciling: "+e.progress.starting[name].lastWords, ": "))
+			}
+		}
+	}
+	e.world.History().Record(stuck)
+	return errEnded
+}
+
+func (e *engine) diagnose(ref object.Ref) (reasons []string) {
+	stored := e.world.Get(ref)
+	if finalizers := stored.Texts("metadata", "finalizers"); stored.Deleting() && len(finalizers) > 0 {
+		reasons = append(reasons, fmt.Sprintf("%s is held by the finalizer %s", ref, words.List(finalizers, 3)))
+	}
+	switch ref.Kind {
+	case object.Pod:
+		owner, _ := stored.Owner(object.RayCluster)
+		return e.diagnose(owner)
+	case object.RayCluster:
+		reasons = append(reasons, e.world.Troubles(ref)...)
+		serve, _ := e.world.Serve(ref)
+		for _, app := range serve.Apps {
+			if app.Status != "RUNNING" {
+				reasons = append(reasons, strings.TrimSuffix(fmt.Sprintf("application %s on %s is %s: %s", app.Name, ref, app.Status, app.Message), ": "))
+			}
+		}
+		for _, activity := range e.world.Activities() {
+			if activity.Object.Kind == object.Job && e.world.Get(activity.Object).Label(rayservice.ClusterLabel) == ref.Name {
+				reasons = append(reasons, activity.Object.String()+" "+activity.What)
+			}
+		}
+	case object.RayService:
+		if isTerminal(stored) {
+			ready := stored.Condition("Ready")
+			reasons = append(reasons, fmt.Sprintf("KubeRay reports %s: %s", ready.Text("reason"), ready.Text("message")))
+		}
+		reasons = slices.Concat(reasons, e.diagnose(rayservice.Pending(stored)), e.diagnose(rayservice.Active(stored)), e.world.Obstacles(ref))
+	default:
+		return reasons
+	}
+
+	keys := slices.SortedFunc(maps.Keys(e.progress.failing), func(a, b loopKey) int {
+		return cmp.Or(cmp.Compare(a.controller, b.controller), cmp.Compare(a.loop, b.loop))
+	})
+	for _, key := range keys {
+		if failed := e.progress.failing[key]; key.key == ref.Namespace+"/"+ref.Name {
+			reasons = append(reasons, fmt.Sprintf("%s has failed to reconcile %s since %s: %s", key.controller, ref, words.Time(failed.first), story.Gist(failed.text)))
+		}
+	}
+	return reasons
+}
+

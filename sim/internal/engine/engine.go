@@ -1,0 +1,201 @@
+// Package engine plays a scenario: it starts the world and the controllers, takes the steps, and waits for the run to
+// settle. It judges nothing; its product is the history.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/reconcile"
+	"github.com/raysim/raysim/scenarios"
+)
+
+// Options are what a run needs beside its scenario.
+type Options struct {
+	Builder *reconcile.Builder
+	// Current is the operator that the release "current" stands for.
+	Current reconcile.Program
+	// TrafficOutlivesServices counts the outage of a service that is deleted.
+	TrafficOutlivesServices bool
+	Log                     func(at time.Duration, controller history.Actor, line string)
+	// Started, if set, is called once everything is built.
+	Started func()
+}
+
+// Record is what a run leaves behind.
+type Record struct {
+	History *history.History
+	// Unfinished says in what ways the run did not do what it was asked.
+	Unfinished    []string
+	ControllerCPU time.Duration
+}
+
+type engine struct {
+	scenario *scenarios.Scenario
+	programs *programs
+	world    *model.World
+	group    *reconcile.Group
+	progress *progress
+	custom   []*customCheck
+
+	variables map[string]any
+	// edits holds each RayService's spec from before its latest edit. Steps with no wait between them share a batch.
+	edits    map[object.Ref]edit
+	batch    int
+	rollouts int
+
+	rest       *rest
+	unfinished []string
+}
+
+// errEnded stops the steps of a run that is still to be judged.
+var errEnded = errors.New("the run has ended")
+
+// Run plays a scenario that has been validated and has its defaults.
+func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (*Record, error) {
+	programs, err := prepare(ctx, scenario, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Started != nil {
+		options.Started()
+	}
+	world, err := model.New(ctx, model.Config{
+		Seed: scenario.Seed, Cluster: scenario.Cluster, Timing: scenario.Timing, Serve: scenario.Serve,
+		Traffic: scenario.Traffic, TrafficOutlivesServices: options.TrafficOutlivesServices,
+		Namespace: scenario.Namespace, FieldValidation: scenario.FieldValidation,
+	})
+	if err != nil {
+		return nil, err
+	}
+	e := &engine{
+		scenario: scenario, programs: programs, world: world, group: reconcile.NewGroup(ctx, world),
+		progress: followProgress(world), variables: map[string]any{}, edits: map[object.Ref]edit{},
+	}
+	e.group.Log = options.Log
+
+	err = e.play()
+	cpu := e.group.Close()
+	if err != nil {
+		return nil, err
+	}
+	return &Record{History: world.History(), Unfinished: e.unfinished, ControllerCPU: cpu}, nil
+}
+
+func (e *engine) play() error {
+	err := e.setUp()
+	for i := 0; err == nil && i < len(e.scenario.Steps); i++ {
+		err = e.take(i)
+	}
+	if err == nil {
+		err = e.waitUntilSettled()
+	}
+	if err != nil && !errors.Is(err, errEnded) {
+		return err
+	}
+	return e.finish(err == nil)
+}
+
+func (e *engine) setUp() (err error) {
+	if e.custom, err = compileCustom(e.scenario); err != nil {
+		return err
+	}
+	if err := e.installCRDs(e.programs.crds); err != nil {
+		return err
+	}
+	if err := e.apply(e.scenario.Manifests); err != nil {
+		return err
+	}
+	// What the manifests say is where a revert in the first steps returns to.
+	clear(e.edits)
+	e.startOperator(e.programs.operator)
+	for _, addon := range e.programs.addons {
+		e.group.Start(addon.name, addon.launch)
+	}
+	return nil
+}
+
+func (e *engine) finish(settled bool) error {
+	if err := e.judgeCustom(true); err != nil {
+		return err
+	}
+	ended := e.world.Snapshot()
+	if settled {
+		ended.Settled, ended.AtRest, ended.RestPeriod = true, e.rest.calls, restPeriod
+		if err := e.rest.hotLoop(ended.Objects); err != nil {
+			return err
+		}
+	}
+	e.world.History().Record(ended)
+	if err := e.world.Drain(e.group.Step); err != nil {
+		return err
+	}
+	for _, fault := range e.world.Misses() {
+		e.unfinished = append(e.unfinished, "the "+fault+" hit nothing")
+	}
+	e.unfinished = append(e.unfinished, lateSources(e.world.History())...)
+	return nil
+}
+
+// giveUp ends a run that cannot do what it was asked.
+func (e *engine) giveUp(format string, args ...any) error {
+	e.unfinished = append(e.unfinished, fmt.Sprintf(format, args...))
+	return errEnded
+}
+
+func (e *engine) now() time.Duration { return e.world.Clock().Now() }
+
+// advance runs the world to the next moment at which anything happens, or to limit.
+func (e *engine) advance(limit time.Duration) error {
+	end := time.Duration(e.scenario.MaxDuration)
+	if e.now() >= end {
+		return e.giveUp("the run was still going after %s (maxDuration)", words.Time(end))
+	}
+	if slices.ContainsFunc(e.custom, (*customCheck).needsTicks) {
+		limit = min(limit, e.nextTick())
+	}
+	if err := e.group.Step(min(limit, end)); err != nil {
+		return err
+	}
+	e.progress.update()
+	return e.judgeCustom(false)
+}
+
+// lateSources finds the sources that missed part of an upgrade, whose lack of failures would prove nothing.
+func lateSources(record *history.History) []string {
+	upgraded, started := map[object.Ref]time.Duration{}, map[history.Source]bool{}
+	activeSeen := map[object.Ref]bool{}
+	var late []string
+	missed := func(source history.Source, how string) {
+		if at, found := upgraded[source.Service]; found && !started[source] {
+			text := fmt.Sprintf("traffic to %s %s, so it missed the upgrade that began at %s", source.Service.Short(), how, words.Time(at))
+			if !slices.Contains(late, text) {
+				late = append(late, text)
+			}
+		}
+		started[source] = true
+	}
+	for _, entry := range record.Entries {
+		switch fact := entry.Fact.(type) {
+		case history.Write:
+			if fact.Ref.Kind == object.RayService {
+				activeSeen[fact.Ref] = fact.After.Text("status", "activeServiceStatus", "rayClusterName") != ""
+			} else if service, owned := fact.After.Owner(object.RayService); owned && fact.Ref.Kind == object.RayCluster && fact.Verb == history.Created && activeSeen[service] {
+				upgraded[service] = cmp.Or(upgraded[service], entry.At)
+			}
+		case history.TrafficChanged:
+			missed(fact.Source, "started only at "+words.Time(entry.At))
+		case history.TrafficTotal:
+			missed(fact.Source, "never started")
+		}
+	}
+	return late
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"maps"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model"
+	"github.com/raysim/raysim/model/history"
+)
+
+const (
+	// defaultDeletionDelay is how long KubeRay keeps a replaced cluster.
+	defaultDeletionDelay = 60
+	// longestRetry is controller-runtime's longest back-off.
+	longestRetry = 1000 * time.Second
+)
+
+// progress follows the history to tell slow from stuck, and to know since when things have been as they are.
+type progress struct {
+	world *model.World
+	// moved is when anything last moved, and expected when a pause that a service asks for will be over.
+	moved, expected time.Duration
+	begun           int
+	moving          bool
+
+	// changed is when each service's clusters or intent last changed.
+	changed map[object.Ref]time.Duration
+	// starting holds the controllers that are not yet reconciling, and why their last life ended.
+	starting map[history.Actor]awaitedController
+	failing  map[loopKey]failure
+}
+
+type awaitedController struct {
+	since     time.Duration
+	lastWords string
+}
+
+type loopKey struct {
+	controller history.Actor
+	loop, key  string
+}
+
+type failure struct {
+	first, latest time.Duration
+	text          string
+}
+
+func followProgress(world *model.World) *progress {
+	p := &progress{
+		world: world, changed: map[object.Ref]time.Duration{},
+		starting: map[history.Actor]awaitedController{}, failing: map[loopKey]failure{},
+	}
+	world.History().Follow(p.follow)
+	return p
+}
+
+func (p *progress) follow(entry history.Entry) {
+	switch fact := entry.Fact.(type) {
+	case history.StepBegan, history.FaultEnded:
+		p.moved = entry.At
+	case history.Write:
+		p.followWrite(entry.At, fact)
+	case history.ControllerStarted:
+		if _, known := p.starting[fact.Controller]; !known {
+			p.starting[fact.Controller] = awaitedController{since: entry.At}
+		}
+	case history.ControllerStopped:
+		p.forget(fact.Controller)
+		p.starting[fact.Controller] = awaitedController{since: entry.At}
+	case history.ControllerExited:
+		p.forget(fact.Controller)
+		awaited, known := p.starting[fact.Controller]
+		if awaited.lastWords = fact.LastWords; !known {
+			awaited.since = entry.At
+		}
+		p.starting[fact.Controller] = awaited
+	case history.ControllerReady:
+		if p.starting[fact.Controller].lastWords == "" {
+			// A new operator starts the deletion delays again.
+			for _, service := range p.world.List(object.RayService) {
+				p.expectDeletion(entry.At, service)
+			}
+		}
+		delete(p.starting, fact.Controller)
+	case history.Reconciled:
+		key := loopKey{fact.Controller, fact.Loop, fact.Key}
+		if failed, known := p.failing[key]; fact.Error == "" {
+			delete(p.failing, key)
+		} else if known {
+			p.failing[key] = failure{failed.first, entry.At, fact.Error}
+		} else {
+			p.failing[key] = failure{entry.At, entry.At, fact.Error}
+		}
+	}
+}
+
+func (p *progress) forget(controller history.Actor) {
+	maps.DeleteFunc(p.failing, func(key loopKey, _ failure) bool { return key.controller == controller })
+}
+
+func (p *progress) followWrite(at time.Duration, write history.Write) {
+	before, after := write.Before, write.After
+	switch write.Ref.Kind {
+	case object.RayService:
+		if rayservice.Active(before) != rayservice.Active(after) || rayservice.Pending(before) != rayservice.Pending(after) ||
+			rayservice.Suspended(before) != rayservice.Suspended(after) || write.Verb == history.Created || write.Verb == history.Deleted {
+			p.moved, p.changed[write.Ref] = at, at
+			if rayservice.Active(before).Name != "" || rayservice.Pending(before).Name != "" && rayservice.Pending(before) != rayservice.Active(after) {
+				p.expectDeletion(at, after)
+			}
+		}
+	case object.RayCluster:
+		if before == nil || after == nil {
+			p.moved = at
+		}
+	case object.HTTPRoute:
+		if !maps.Equal(rayservice.Shares(before), rayservice.Shares(after)) {
+			owner, _ := after.Owner(object.RayService)
+			interval := rayservice.UpgradeOptions(p.world.Get(owner)).Int("intervalSeconds")
+			p.moved, p.expected = at, max(p.expected, at+time.Duration(interval)*time.Second)
+		}
+	}
+}
+
+func (p *progress) expectDeletion(at time.Duration, service object.Object) {
+	if !rayservice.Upgrading(service) {
+		delay := service.IntOr(defaultDeletionDelay, "spec", "rayClusterDeletionDelaySeconds")
+		p.expected = max(p.expected, at+time.Duration(delay)*time.Second)
+	}
+}
+
+// update takes in the models' work since the last moment.
+func (p *progress) update() {
+	work := p.world.Progress()
+	if p.moving || work.Moving || work.Begun != p.begun {
+		p.moved = p.world.Clock().Now()
+	}
+	p.begun, p.moving, p.expected = work.Begun, work.Moving, max(p.expected, work.Expected)
+}
+
+// retryAwaited returns how long to wait for a controller that is backing off from an error older than the latest
+// change. Until it tries again, nobody knows whether it will still fail.
+func (p *progress) retryAwaited() (until time.Duration) {
+	for _, failed := range p.failing {
+		if failed.latest < p.moved {
+			// The back-off doubles, so the next wait is about as long as all the earlier ones together.
+			until = max(until, failed.latest+min(2*(failed.latest-failed.first)+time.Second, longestRetry+time.Second))
+		}
+	}
+	return until
+}
+
+// latest returns the time from which a lack of progress counts.
+func (p *progress) latest() time.Duration {
+	if p.moving {
+		return p.world.Clock().Now()
+	}
+	return max(p.moved, p.expected, p.retryAwaited())
+}

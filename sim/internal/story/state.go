@@ -1,0 +1,92 @@
+// Package story reads a history for what people want to know: a timeline in words, metrics, and version skew.
+package story
+
+import (
+	"iter"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+)
+
+// State is the world at one point of a replay.
+type State struct {
+	// objects holds RayServices, RayClusters and HTTPRoutes.
+	objects map[object.Ref]object.Object
+	// owners outlives the clusters that it holds.
+	owners map[object.Ref]object.Ref
+	sent   map[object.Ref]history.ServeConfigured
+}
+
+// Replay yields each entry with the state just after it.
+func Replay(record *history.History) iter.Seq2[history.Entry, *State] {
+	return func(yield func(history.Entry, *State) bool) {
+		state := &State{objects: map[object.Ref]object.Object{}, owners: map[object.Ref]object.Ref{}, sent: map[object.Ref]history.ServeConfigured{}}
+		for _, entry := range record.Entries {
+			switch fact := entry.Fact.(type) {
+			case history.Write:
+				if fact.Ref.Kind.Group == object.RayService.Group || fact.Ref.Kind == object.HTTPRoute {
+					state.objects[fact.Ref] = fact.After
+					if owner, owned := fact.After.Owner(object.RayService); owned {
+						state.owners[fact.Ref] = owner
+					}
+				}
+			case history.ServeConfigured:
+				state.sent[fact.Cluster] = fact
+			}
+			if !yield(entry, state) {
+				return
+			}
+		}
+	}
+}
+
+// Get returns a RayService, RayCluster or HTTPRoute, or nil.
+func (s *State) Get(ref object.Ref) object.Object { return s.objects[ref] }
+
+// ServiceOf returns the RayService that a cluster or route belongs or belonged to, or a RayService itself.
+func (s *State) ServiceOf(ref object.Ref) object.Ref {
+	if ref.Kind == object.RayService {
+		return ref
+	}
+	return s.owners[ref]
+}
+
+// Capacity returns the target_capacity last sent to a cluster: 0 with no config, and 100 for a config without one.
+func (s *State) Capacity(cluster object.Ref) float64 { return s.sent[cluster].Capacity }
+
+// Replaces returns the active cluster beside which a write creates another, if that is what it does.
+func (s *State) Replaces(write history.Write) (active object.Ref, found bool) {
+	if write.Ref.Kind != object.RayCluster || write.Verb != history.Created {
+		return active, false
+	}
+	active = rayservice.Active(s.Get(s.ServiceOf(write.Ref)))
+	return active, active != write.Ref && s.Get(active) != nil
+}
+
+// Subject returns the object that a fact is about, or the zero Ref.
+func Subject(fact history.Fact) object.Ref {
+	switch fact := fact.(type) {
+	case history.Write:
+		return fact.Ref
+	case history.ServeConfigured:
+		return fact.Cluster
+	case history.ServeChanged:
+		return fact.Cluster
+	case history.ServeRejected:
+		return fact.Cluster
+	case history.Pruned:
+		return fact.Ref
+	case history.Defaulted:
+		return fact.Ref
+	case history.Refused:
+		return fact.Ref
+	case history.TrafficChanged:
+		return fact.Service
+	case history.Unschedulable:
+		return fact.Pod
+	case history.ContainerExited:
+		return fact.Pod
+	}
+	return object.Ref{}
+}

@@ -1,0 +1,48 @@
+package sim
+
+import (
+	"sync"
+	"syscall"
+	"time"
+)
+
+// meter measures one run's wall time, and its share of this process's processor time.
+type meter struct {
+	began     time.Time
+	wall, cpu time.Duration
+}
+
+// meters divides the processor time between the runs under way, since Go does not account for it by goroutine.
+var meters = struct {
+	sync.Mutex
+	running map[*meter]bool
+	counted time.Duration
+}{running: map[*meter]bool{}}
+
+func shareOutCPU() {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	total := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	for m := range meters.running {
+		m.cpu += (total - meters.counted) / time.Duration(len(meters.running))
+	}
+	meters.counted = total
+}
+
+func (m *meter) start() {
+	meters.Lock()
+	defer meters.Unlock()
+	shareOutCPU()
+	m.began, meters.running[m] = time.Now(), true
+}
+
+func (m *meter) stop() (wall, cpu time.Duration) {
+	meters.Lock()
+	defer meters.Unlock()
+	if meters.running[m] {
+		shareOutCPU()
+		delete(meters.running, m)
+		m.wall = time.Since(m.began)
+	}
+	return m.wall, m.cpu
+}
