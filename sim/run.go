@@ -54,7 +54,7 @@ func (r *Runner) run(ctx context.Context, scenario *scenarios.Scenario, options 
 	scenario = withDefaults(*scenario)
 	r.initialized.Do(func() { r.builder.Progress = r.Progress })
 	options.Builder = &r.builder
-	if options.Current, err = r.current(); err != nil {
+	if options.Current, err = ParseOperator(r.Operator); err != nil {
 		return nil, nil, err
 	}
 	var logs []LogLine
@@ -78,18 +78,19 @@ func (r *Runner) run(ctx context.Context, scenario *scenarios.Scenario, options 
 	return result, record.History, nil
 }
 
-func (r *Runner) current() (reconcile.Program, error) {
-	if r.Operator == "" || r.Operator == scenarios.Current {
+// ParseOperator takes a KubeRay version, "current" or "" for the newest tested one, or the path of a checkout.
+func ParseOperator(name string) (reconcile.Program, error) {
+	if name == "" || name == scenarios.Current {
 		return reconcile.Program{Release: reconcile.NewestRelease}, nil
 	}
-	malformed := scenarios.CheckRelease(r.Operator)
+	malformed := scenarios.CheckRelease(name)
 	if malformed == nil {
-		return reconcile.Program{Release: r.Operator}, nil
+		return reconcile.Program{Release: name}, nil
 	}
-	path, err := filepath.Abs(r.Operator)
+	path, err := filepath.Abs(name)
 	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.IsDir() {
 		return reconcile.Program{}, &scenarios.Error{
-			Position: scenarios.Position{File: "--operator"}, Cause: fmt.Sprintf("there is no folder %s, and %s", r.Operator, malformed),
+			Position: scenarios.Position{File: "operator " + name}, Cause: fmt.Sprintf("there is no such folder, and %s", malformed),
 		}
 	}
 	return reconcile.Program{Path: path}, nil

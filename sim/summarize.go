@@ -20,7 +20,9 @@ const (
 	leadingEvents  = 6
 )
 
-func seconds(d time.Duration) float64 { return float64(d.Round(time.Millisecond).Milliseconds()) / 1000 }
+func seconds(d time.Duration) float64 {
+	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
+}
 
 func name(ref object.Ref) string {
 	if ref.Name == "" {

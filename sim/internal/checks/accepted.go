@@ -1,5 +1,16 @@
 package checks
 
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+)
+
 func specAccepted(r *run) Outcome {
 	var violations []Violation
 	rejected := map[object.Ref]bool{}

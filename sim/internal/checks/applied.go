@@ -1,5 +1,18 @@
 package checks
 
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+)
+
 func specApplied(r *run) Outcome {
 	services := r.settledServices()
 	if len(services) == 0 {

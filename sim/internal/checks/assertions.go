@@ -1,5 +1,10 @@
 package checks
 
+import (
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+)
+
 // asserted judges one of the scenario's own checks or, for no name, its assert steps.
 func asserted(r *run, name string) Outcome {
 	var violations []Violation

@@ -1,5 +1,14 @@
 package checks
 
+import (
+	"fmt"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 func trafficWithinCapacity(r *run) Outcome {
 	var violations []Violation
 	seen, exceeding := false, map[object.Ref]bool{}

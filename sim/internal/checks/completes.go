@@ -1,5 +1,12 @@
 package checks
 
+import (
+	"fmt"
+
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+)
+
 func upgradeCompletes(r *run) Outcome {
 	at, stuck, found := history.Last[history.Stuck](r.history)
 	if !found {

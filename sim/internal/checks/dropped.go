@@ -1,5 +1,18 @@
 package checks
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/scenarios"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 func noDroppedRequests(r *run) Outcome {
 	total, _ := story.Measure(r.history)
 	if total.Requests == 0 {

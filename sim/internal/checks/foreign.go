@@ -1,5 +1,11 @@
 package checks
 
+import (
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+)
+
 func foreignObjectsUntouched(r *run) Outcome {
 	var violations []Violation
 	// untouched is keyed by UID, since the operator may make an object of its own under a name that the user gave up.

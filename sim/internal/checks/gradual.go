@@ -1,5 +1,15 @@
 package checks
 
+import (
+	"fmt"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 // rounding is the slack in comparing percentages.
 const rounding = 1e-6
 

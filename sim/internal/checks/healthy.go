@@ -1,5 +1,13 @@
 package checks
 
+import (
+	"fmt"
+	"time"
+
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+)
+
 func operatorHealthy(r *run) Outcome {
 	var violations []Violation
 	repeats := map[string]int{}

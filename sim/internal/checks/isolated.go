@@ -1,5 +1,12 @@
 package checks
 
+import (
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 // serveConfigIsolated takes a Serve config to be meant for a cluster if it stood in the spec beside that cluster's
 // rayClusterConfig.
 func serveConfigIsolated(r *run) Outcome {

@@ -1,5 +1,15 @@
 package checks
 
+import (
+	"fmt"
+	"slices"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 // serveVariables shorten Ray's timeouts so that Serve fails over in seconds. KubeRay sets them on a service's pods.
 var serveVariables = []string{"RAY_SERVE_KV_TIMEOUT_S", "RAY_gcs_server_request_timeout_seconds", "RAY_timeout_ms_task_wait_for_death_info"}
 

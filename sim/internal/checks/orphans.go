@@ -1,5 +1,14 @@
 package checks
 
+import (
+	"cmp"
+	"strings"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+)
+
 func noOrphans(r *run) Outcome {
 	if !r.ended.Settled {
 		return skipped("the run never settled")

@@ -1,5 +1,13 @@
 package checks
 
+import (
+	"fmt"
+	"strings"
+
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 func noPrunedFields(r *run) Outcome {
 	var failures, warnings []Violation
 	for _, skew := range story.Skews(r.history) {

@@ -1,5 +1,15 @@
 package checks
 
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/raysim/raysim/internal/words"
+)
+
 func quietAtRest(r *run) Outcome {
 	// Fewer calls than this may be the last consequences of a change.
 	const persistent = 3

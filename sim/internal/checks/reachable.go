@@ -1,5 +1,15 @@
 package checks
 
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+)
+
 func serviceReachable(r *run) Outcome {
 	var violations []Violation
 	ready := 0

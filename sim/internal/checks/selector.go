@@ -1,5 +1,13 @@
 package checks
 
+import (
+	"fmt"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+)
+
 func selectorKept(r *run) Outcome {
 	var violations []Violation
 	seen := false

@@ -1,5 +1,14 @@
 package checks
 
+import (
+	"fmt"
+	"strings"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+)
+
 func serveConfigApplied(r *run) Outcome {
 	services := r.settledServices()
 	if len(services) == 0 {

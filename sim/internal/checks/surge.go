@@ -1,5 +1,17 @@
 package checks
 
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 func surgeIsBounded(r *run) Outcome {
 	// An excess that the same pass of the operator corrects starts no replica.
 	const grace = time.Second

@@ -1,5 +1,18 @@
 package checks
 
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 func noUnrequestedRollout(r *run) Outcome {
 	// intent is what has been asked of one service.
 	type intent struct {

@@ -1,5 +1,15 @@
 package checks
 
+import (
+	"fmt"
+	"slices"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
 // routeWrite returns a write to the spec of a service's route, and that service.
 func routeWrite(entry history.Entry, state *story.State) (write history.Write, service object.Object, ok bool) {
 	write, _ = entry.Fact.(history.Write)

@@ -209,4 +209,3 @@ func (e *engine) diagnose(ref object.Ref) (reasons []string) {
 	}
 	return reasons
 }
-

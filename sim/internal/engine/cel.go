@@ -123,7 +123,9 @@ func compileCustom(scenario *scenarios.Scenario) ([]*customCheck, error) {
 	return checks, nil
 }
 
-func (c *customCheck) needsTicks() bool { return !c.decided && c.Finally == "" && c.compiled.UsesTime() }
+func (c *customCheck) needsTicks() bool {
+	return !c.decided && c.Finally == "" && c.compiled.UsesTime()
+}
 
 // judgeCustom evaluates the checks that the world's latest change could decide. An always that names what is not
 // there is not judged at that moment, but fails if it never could be.

@@ -1,0 +1,75 @@
+// Command raysim runs the real KubeRay operator, in virtual time, through the upgrade of a RayService.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300) // runs are short and their heaps small
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second Ctrl-C ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(int(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
+}
+
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) exitCode {
+	root := &cobra.Command{
+		Use:   "raysim",
+		Short: "Find out what an upgrade of a RayService will do, before you do it",
+		Long: `raysim runs the real KubeRay operator in virtual time, against models of Kubernetes, Ray Serve,
+Gateways and traffic, and checks that an upgrade finishes and drops no requests.
+
+Exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 inconclusive, 4 raysim failed.`,
+		Example:       "  raysim run blue-green\n  raysim list",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		runCommand(),
+		validateCommand(),
+		listCommand(),
+		schemaCommand(),
+		operatorsCommand(),
+		versionCommand(),
+	)
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	// Cobra's own errors, which are all about usage, come before any command's work begins.
+	working := false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+		working = err == nil
+		return err
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !working {
+		fmt.Fprintf(stderr, "raysim: %s\nSee '%s --help'.\n", err, command.CommandPath())
+		return exitBadInput
+	}
+	if _, isVerdict := errors.AsType[exitCode](err); err != nil && !isVerdict {
+		complain(stderr, err)
+	}
+	return codeOf(err)
+}
+
+func complain(stderr io.Writer, err error) {
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintln(stderr, "raysim:", err)
+}

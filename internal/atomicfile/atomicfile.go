@@ -1,0 +1,71 @@
+// Package atomicfile writes files that are never seen half written.
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Check reports early why Write would fail. It makes the file's folder if need be.
+func Check(path string) error {
+	temporary, _, err := create(path)
+	if err != nil || temporary == nil {
+		return err
+	}
+	return errors.Join(temporary.Close(), os.Remove(temporary.Name()))
+}
+
+// Write replaces a file's content in one step, keeping its permissions and any symbolic link to it.
+func Write(path string, content []byte) error {
+	temporary, target, err := create(path)
+	if err != nil {
+		return err
+	}
+	if temporary == nil {
+		return os.WriteFile(path, content, 0)
+	}
+	defer os.Remove(temporary.Name())
+	_, err = temporary.Write(content)
+	if err = errors.Join(err, temporary.Sync(), temporary.Close()); err == nil {
+		err = os.Rename(temporary.Name(), target)
+	}
+	return describe(path, err)
+}
+
+// create returns no file for a device or a pipe, which must be written in place.
+func create(path string) (temporary *os.File, target string, err error) {
+	target, mode := path, fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		if info.IsDir() {
+			return nil, "", fmt.Errorf("%s cannot be written: it is a folder", path)
+		}
+		if !info.Mode().IsRegular() {
+			return nil, "", nil
+		}
+		if target, err = filepath.EvalSymlinks(path); err != nil {
+			return nil, "", describe(path, err)
+		}
+		mode = info.Mode().Perm()
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return nil, "", describe(path, err)
+	}
+	if temporary, err = os.CreateTemp(filepath.Dir(target), ".raysim-*"); err != nil {
+		return nil, "", describe(path, err)
+	}
+	_ = temporary.Chmod(mode) // some file systems have no permissions
+	return temporary, target, nil
+}
+
+func describe(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("%s cannot be written: %w", path, err)
+}

@@ -1,0 +1,68 @@
+// Package report writes results for people and for programs.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/raysim/raysim/sim"
+)
+
+// APIVersion is the version of the JSON format.
+const APIVersion = "raysim/v1"
+
+// Report is the outcome of one command.
+type Report struct {
+	APIVersion string        `json:"apiVersion"`
+	Kind       string        `json:"kind"`
+	Runs       []*sim.Result `json:"runs"`
+	// Errors holds the runs that have no result.
+	Errors []RunError `json:"errors,omitempty"`
+}
+
+// RunError is why a run has no result.
+type RunError struct {
+	Scenario string `json:"scenario"`
+	Message  string `json:"message"`
+	// BadInput tells a fault in the scenario from a failure of raysim.
+	BadInput bool `json:"badInput"`
+}
+
+// New returns a report of these runs.
+func New(runs ...*sim.Result) *Report {
+	return &Report{APIVersion: APIVersion, Kind: "Report", Runs: append([]*sim.Result{}, runs...)}
+}
+
+// Format is a way to write a report.
+type Format string
+
+// The formats.
+const (
+	Text Format = "text"
+	JSON Format = "json"
+)
+
+// Options adjust the text format.
+type Options struct {
+	// Color uses a terminal's colours.
+	Color bool
+	// Verbose shows every check, event and assumption.
+	Verbose bool
+	// Width is where lines wrap. Default: 100.
+	Width int
+}
+
+// Write writes the report.
+func (r *Report) Write(w io.Writer, format Format, options Options) error {
+	switch format {
+	case Text:
+		return writeText(w, r, options)
+	case JSON:
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(r)
+	}
+	return fmt.Errorf("there is no format %q", format)
+}
