@@ -19,6 +19,23 @@ type Report struct {
 	Runs       []*sim.Result `json:"runs"`
 	// Errors holds the runs that have no result.
 	Errors []RunError `json:"errors,omitempty"`
+	// Interrupted marks a report that holds only the runs that had ended.
+	Interrupted bool `json:"interrupted,omitempty"`
+
+	Shard *Shard     `json:"shard,omitempty"`
+	Sweep *sim.Sweep `json:"sweep,omitempty"`
+	Diff  *Diff      `json:"diff,omitempty"`
+}
+
+// Shard says which part of a job a report holds. Its Runs and Errors are in the job's order.
+type Shard struct {
+	sim.Shard
+	// Job is a digest of all that decides the job's results, the same in each of its shards.
+	Job string `json:"job"`
+	// Total counts the runs of the whole job.
+	Total int `json:"total"`
+	// Errors holds the index in the job of each of the report's Errors.
+	Errors []int `json:"errors,omitempty"`
 }
 
 // RunError is why a run has no result.
