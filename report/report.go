@@ -17,6 +17,8 @@ type Report struct {
 	APIVersion string        `json:"apiVersion"`
 	Kind       string        `json:"kind"`
 	Runs       []*sim.Result `json:"runs"`
+	// Plan is set by the command plan. Its trials index Runs.
+	Plan *sim.Plan `json:"plan,omitempty"`
 	// Errors holds the runs that have no result.
 	Errors []RunError `json:"errors,omitempty"`
 	// Interrupted marks a report that holds only the runs that had ended.
