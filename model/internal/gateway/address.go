@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"slices"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -20,11 +21,7 @@ type Address struct {
 func (m *Model) Address(route, gateway object.Ref, sectionName string, port int) Address {
 	var listeners []listener
 	if g := stored[gatewayv1.Gateway](m, gateway); g != nil {
-		var entryPoints []int
-		if c := m.controllerOf(string(g.Spec.GatewayClassName)); c != nil {
-			entryPoints = c.EntryPoints
-		}
-		listeners = readListeners(g, entryPoints)
+		listeners = readListeners(g, m.controllerOf(string(g.Spec.GatewayClassName)))
 	}
 	written := stored[gatewayv1.HTTPRoute](m, route)
 	if written == nil {
@@ -33,8 +30,9 @@ func (m *Model) Address(route, gateway object.Ref, sectionName string, port int)
 	}
 	intended := gatewayv1.ParentReference{SectionName: new(gatewayv1.SectionName(sectionName)), Port: new(gatewayv1.PortNumber(port))}
 	for _, parent := range append(parentsNaming(written, gateway), intended) {
-		if attachments, _ := m.attach(written, parent, gateway, listeners); len(attachments) > 0 {
-			return Address{gateway, attachments[0].socket.port, concreteHost(attachments[0].hostnames)}
+		if attachments, refusal := m.attach(written, parent, gateway, listeners); !refusal.exists() {
+			first := attachments[slices.IndexFunc(attachments, attachment.open)]
+			return Address{gateway, first.socket.port, concreteHost(first.hostnames)}
 		}
 	}
 	for _, l := range listeners {

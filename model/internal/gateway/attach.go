@@ -15,7 +15,11 @@ type attachment struct {
 	socket socket
 	// hostnames are those that both accept. An empty one stands for any.
 	hostnames []string
+	// closed is set where the listener is invalid. It still counts the route as attached.
+	closed bool
 }
+
+func (a attachment) open() bool { return !a.closed }
 
 // parentOf returns the Gateway that a parentRef names, and false for any other kind of parent.
 func parentOf(route object.Ref, parent gatewayv1.ParentReference) (object.Ref, bool) {
@@ -46,14 +50,14 @@ func section(parent gatewayv1.ParentReference) (name string, port int) {
 	return string(ptr.Deref(parent.SectionName, "")), int(ptr.Deref(parent.Port, 0))
 }
 
-// attach returns the listeners that take a route through one parentRef, or else why none does.
+// attach returns the listeners that take a route through one parentRef, and a problem if none of them is open.
 func (m *Model) attach(
 	route *gatewayv1.HTTPRoute, parent gatewayv1.ParentReference, gateway object.Ref, listeners []listener,
 ) ([]attachment, problem) {
 	var attachments []attachment
 	var named, allowed bool
 	for _, l := range listeners {
-		if l.flaw.exists() || !l.named(section(parent)) {
+		if !l.named(section(parent)) {
 			continue
 		}
 		named = true
@@ -62,16 +66,18 @@ func (m *Model) attach(
 		}
 		allowed = true
 		if hostnames := intersect(l.hostname, route.Spec.Hostnames); len(hostnames) > 0 {
-			attachments = append(attachments, attachment{l.socket, hostnames})
+			attachments = append(attachments, attachment{l.socket, hostnames, l.flaw.exists()})
 		}
 	}
 	switch {
 	case !named:
-		return nil, problemf(gatewayv1.RouteReasonNoMatchingParent, "no working listener has the sectionName and port that the route names")
+		return nil, problemf(gatewayv1.RouteReasonNoMatchingParent, "no listener has the sectionName and port that the route names")
 	case !allowed:
 		return nil, problemf(gatewayv1.RouteReasonNotAllowedByListeners, "no listener allows HTTPRoutes from the namespace %s", route.Namespace)
 	case len(attachments) == 0:
 		return nil, problemf(gatewayv1.RouteReasonNoMatchingListenerHostname, "no listener shares a hostname with the route")
+	case !slices.ContainsFunc(attachments, attachment.open):
+		return attachments, problemf(gatewayv1.RouteReasonNoMatchingParent, "the listeners that would take the route are invalid")
 	}
 	return attachments, problem{}
 }

@@ -44,7 +44,10 @@ func (m *Model) Diagnose(route, gateway object.Ref) []string {
 	if g.proxy.frozen > 0 {
 		findings = append(findings, fmt.Sprintf("the controller of %s is down, so neither status nor routes are updated", gateway))
 	}
-	findings = append(findings, m.diagnoseRoute(route, gateway)...)
+	// What a route's status says of an invalid Gateway would point to the wrong remedy.
+	if !meta.IsStatusConditionFalse(current.Status.Conditions, "Accepted") {
+		findings = append(findings, m.diagnoseRoute(route, gateway)...)
+	}
 	if len(findings) > 0 {
 		return findings
 	}
@@ -125,7 +128,7 @@ func (m *Model) diagnoseTraffic(route object.Ref, g *gatewayState) []string {
 	}
 	var findings, shadows []string
 	carries := false
-	for _, probe := range probes(g.ref, b.config) {
+	for _, probe := range g.probes(b.config) {
 		routing := m.Route(probe.address, probe.path)
 		if routing.Route != route && routing.Route != (object.Ref{}) {
 			shadows = append(shadows, m.describeShadow(route, g, probe))
@@ -150,14 +153,14 @@ type probe struct {
 }
 
 // probes returns a request for each hostname and match that a plain GET can meet.
-func probes(gateway object.Ref, config *routeConfig) []probe {
+func (g *gatewayState) probes(config *routeConfig) []probe {
 	var all []probe
 	for _, a := range config.attachments {
 		for _, hostname := range a.hostnames {
-			address := Address{gateway, a.socket.port, concreteHost([]string{hostname})}
+			address := Address{g.ref, a.socket.port, concreteHost([]string{hostname})}
 			for _, r := range config.rules {
 				for _, match := range r.matches {
-					if _, path := pathOf(match); fits(match, newRequest(address, path)) {
+					if _, path := pathOf(match); g.proxy.controller.fits(match, newRequest(address, path)) {
 						all = append(all, probe{address, path})
 					}
 				}
@@ -176,18 +179,17 @@ func (m *Model) describeShadow(route object.Ref, g *gatewayState, lost probe) st
 	}
 	why := "takes precedence"
 	switch {
-	case p.controller.Dialect == traefikDialect:
+	case p.controller.isTraefik():
 	case winner.created.Before(loser.created):
 		why = "is older"
 	case winner.created.Equal(loser.created):
-		why = "was created in the same second and takes precedence"
+		why = "takes precedence, though created in the same second"
 	}
 	place := fmt.Sprintf("on port %d of %s", lost.address.Port, g.ref)
 	if winner.gateway != g.ref {
 		place += fmt.Sprintf(", which shares its proxy with %s,", winner.gateway)
 	}
-	since := max(m.sinceStart(winner.created), m.sinceStart(loser.created))
-	return fmt.Sprintf("%s is accepted but has had no requests since %s: %s %s matches the same ones and %s; "+
+	return fmt.Sprintf("%s, created at %s, is accepted but gets no requests: %s %s, created at %s, matches the same ones and %s; "+
 		"give each route a listener with its own hostname or port (`clusterUpgradeOptions.gatewayRef.sectionName`)",
-		route, since, place, winner.route, why)
+		route, m.sinceStart(loser.created), place, winner.route, m.sinceStart(winner.created), why)
 }

@@ -72,7 +72,7 @@ func (m *Model) holdBackends(p *proxy, config *routeConfig) {
 			if remaining > 0 {
 				m.sendEndpoints(b, remaining)
 			} else {
-				b.sent = m.readyEndpoints(key)
+				b.sent = m.readyEndpoints(b)
 				b.live = b.sent
 			}
 		}
@@ -101,7 +101,7 @@ func (m *Model) reconcileEndpoints(service object.Ref) {
 }
 
 func (m *Model) sendEndpoints(b *backend, delay time.Duration) {
-	endpoints := m.readyEndpoints(b.servicePort)
+	endpoints := m.readyEndpoints(b)
 	if slices.Equal(endpoints, b.sent) {
 		return
 	}
@@ -115,21 +115,23 @@ func (m *Model) sendEndpoints(b *backend, delay time.Duration) {
 	}
 }
 
-func (m *Model) readyEndpoints(key servicePort) []endpoint {
-	name, found := portName(m.env.API.Get(key.service), key.port)
+func (m *Model) readyEndpoints(b *backend) []endpoint {
+	name, found := portName(m.env.API.Get(b.service), b.port)
 	if !found {
 		return nil
 	}
 	var endpoints []endpoint
-	for _, slice := range m.service(key.service).slices {
+	for _, slice := range m.service(b.service).slices {
 		ports := slice.List("ports")
 		port := slices.IndexFunc(ports, func(port object.Object) bool { return port.Text("name") == name })
 		if port < 0 || slice.Text("addressType") == string(discoveryv1.AddressTypeFQDN) {
 			continue
 		}
 		for _, entry := range slice.List("endpoints") {
-			// Readiness that is unknown counts as ready.
-			if addresses := entry.Texts("addresses"); len(addresses) > 0 && entry.Get("conditions", "ready") != false {
+			ready, known := entry.Get("conditions", "ready").(bool)
+			// Kubernetes asks that unknown readiness count as ready. Traefik does not follow that.
+			ready = ready || !known && !b.proxy.controller.isTraefik()
+			if addresses := entry.Texts("addresses"); ready && len(addresses) > 0 {
 				endpoints = append(endpoints, endpoint{addresses[0], ports[port].Int("port")})
 			}
 		}

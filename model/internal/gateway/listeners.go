@@ -25,10 +25,8 @@ type listener struct {
 	protocol   gatewayv1.ProtocolType
 	namespaces gatewayv1.RouteNamespaces
 	kinds      []gatewayv1.Kind
-	// unknownKinds is set where allowedRoutes names a kind that the protocol cannot carry.
-	unknownKinds bool
-	// flaw is why the listener does not open.
-	flaw problem
+	// flaw is why the listener does not open. kindFlaw alone does not close it.
+	flaw, kindFlaw problem
 }
 
 // problem is a false condition's reason and message. The zero value means that all is well.
@@ -48,7 +46,12 @@ var routeKinds = map[gatewayv1.ProtocolType][]gatewayv1.Kind{
 	gatewayv1.UDPProtocolType:   {"UDPRoute"},
 }
 
-func readListeners(gateway *gatewayv1.Gateway, entryPoints []int) []listener {
+// readListeners takes a nil controller for a Gateway that has none.
+func readListeners(gateway *gatewayv1.Gateway, c *controller) []listener {
+	var entryPoints []int
+	if c != nil {
+		entryPoints = c.EntryPoints
+	}
 	var listeners []listener
 	for _, written := range gateway.Spec.Listeners {
 		l := listener{
@@ -57,7 +60,7 @@ func readListeners(gateway *gatewayv1.Gateway, entryPoints []int) []listener {
 		}
 		allowed := ptr.Deref(written.AllowedRoutes, gatewayv1.AllowedRoutes{})
 		l.namespaces = ptr.Deref(allowed.Namespaces, gatewayv1.RouteNamespaces{})
-		l.kinds, l.unknownKinds = allowedKinds(routeKinds[l.protocol], allowed.Kinds)
+		l.kinds, l.kindFlaw = allowedKinds(routeKinds[l.protocol], allowed.Kinds)
 		switch {
 		case len(entryPoints) > 0 && !slices.Contains(entryPoints, l.port):
 			l.flaw = problemf(gatewayv1.ListenerReasonPortUnavailable,
@@ -66,6 +69,9 @@ func readListeners(gateway *gatewayv1.Gateway, entryPoints []int) []listener {
 			l.flaw = problemf(gatewayv1.ListenerReasonUnsupportedProtocol, "listener %s uses the unknown protocol %s", l.name, l.protocol)
 		case slices.ContainsFunc(gateway.Spec.Listeners, func(other gatewayv1.Listener) bool { return clash(written, other) }):
 			l.flaw = problemf(gatewayv1.ListenerReasonProtocolConflict, "listener %s shares port %d with another protocol", l.name, l.port)
+		}
+		if c.isTraefik() {
+			l = traefikListener(l)
 		}
 		listeners = append(listeners, l)
 	}
@@ -85,18 +91,18 @@ func clash(a, b gatewayv1.Listener) bool {
 	return a.Port == b.Port && overTCP(a) && overTCP(b) && wire(a.Protocol) != wire(b.Protocol)
 }
 
-func allowedKinds(supported []gatewayv1.Kind, written []gatewayv1.RouteGroupKind) (kinds []gatewayv1.Kind, unknown bool) {
+func allowedKinds(supported []gatewayv1.Kind, written []gatewayv1.RouteGroupKind) (kinds []gatewayv1.Kind, flaw problem) {
 	if len(written) == 0 {
-		return supported, false
+		return supported, flaw
 	}
 	for _, kind := range written {
 		if ptr.Deref(kind.Group, gatewayv1.GroupName) == gatewayv1.GroupName && slices.Contains(supported, kind.Kind) {
 			kinds = append(kinds, kind.Kind)
 		} else {
-			unknown = true
+			flaw = problemf(gatewayv1.ListenerReasonInvalidRouteKinds, "a listener's allowedRoutes names %s, which its protocol cannot carry", kind.Kind)
 		}
 	}
-	return kinds, unknown
+	return kinds, flaw
 }
 
 func (l listener) speaksHTTP() bool { return slices.Contains(routeKinds[l.protocol], "HTTPRoute") }

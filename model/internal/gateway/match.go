@@ -72,32 +72,19 @@ func (p *proxy) listenerFor(r request) (hostname string, open bool) {
 
 // choose returns the match that takes a request. Its route is nil if none does.
 func (p *proxy) choose(r request) candidate {
-	traefik := p.controller.Dialect == traefikDialect
+	traefik := p.controller.isTraefik()
 	listenerHostname, _ := p.listenerFor(r)
 	var best candidate
 	for _, route := range p.routes {
 		for _, a := range route.attachments {
+			// Traefik does not keep a listener's hostname to that listener's routes.
 			if a.socket.port != r.port || !slices.Contains(p.sockets[route.gateway], a.socket) ||
 				!traefik && a.socket.hostname != listenerHostname {
 				continue
 			}
-			for _, hostname := range a.hostnames {
-				if !covers(hostname, r.host) {
-					continue
-				}
-				for i, rule := range route.rules {
-					for _, match := range rule.matches {
-						if !fits(match, r) {
-							continue
-						}
-						next := candidate{route, i, match, standardRank(hostname, match)}
-						if traefik {
-							next.rank = rank{traefikPriority(a.hostnames, match, len(route.rules)-i)}
-						}
-						if best.route == nil || next.beats(best) {
-							best = next
-						}
-					}
+			for _, next := range p.candidates(route, a.hostnames, r) {
+				if best.route == nil || next.beats(best) {
+					best = next
 				}
 			}
 		}
@@ -105,19 +92,39 @@ func (p *proxy) choose(r request) candidate {
 	return best
 }
 
+func (p *proxy) candidates(route *liveRoute, hostnames []string, r request) (all []candidate) {
+	for _, hostname := range hostnames {
+		if !covers(hostname, r.host) {
+			continue
+		}
+		for i, rule := range route.rules {
+			for _, match := range rule.matches {
+				switch {
+				case !p.controller.fits(match, r):
+				case p.controller.isTraefik():
+					all = append(all, candidate{route, i, match, rank{traefikPriority(hostnames, match, len(route.rules)-i)}})
+				default:
+					all = append(all, candidate{route, i, match, standardRank(hostname, match)})
+				}
+			}
+		}
+	}
+	return all
+}
+
 func pathOf(match gatewayv1.HTTPRouteMatch) (gatewayv1.PathMatchType, string) {
 	path := ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{})
 	return ptr.Deref(path.Type, gatewayv1.PathMatchPathPrefix), ptr.Deref(path.Value, "/")
 }
 
-func fits(match gatewayv1.HTTPRouteMatch, r request) bool {
+func (c *controller) fits(match gatewayv1.HTTPRouteMatch, r request) bool {
 	if len(match.Headers) > 0 || ptr.Deref(match.Method, gatewayv1.HTTPMethodGet) != gatewayv1.HTTPMethodGet {
 		return false
 	}
 	for _, param := range match.QueryParams {
 		value := r.query.Get(string(param.Name))
 		regular := ptr.Deref(param.Type, "") == gatewayv1.QueryParamMatchRegularExpression
-		if !r.query.Has(string(param.Name)) || regular && !matchesWhole(param.Value, value) || !regular && value != param.Value {
+		if !r.query.Has(string(param.Name)) || regular && !c.matches(param.Value, value) || !regular && value != param.Value {
 			return false
 		}
 	}
@@ -125,15 +132,19 @@ func fits(match gatewayv1.HTTPRouteMatch, r request) bool {
 	case gatewayv1.PathMatchExact:
 		return r.path == value
 	case gatewayv1.PathMatchRegularExpression:
-		return matchesWhole(value, r.path)
+		return c.matches(value, r.path)
 	default:
 		rest, found := strings.CutPrefix(r.path, strings.TrimSuffix(value, "/"))
 		return found && (rest == "" || rest[0] == '/')
 	}
 }
 
-func matchesWhole(pattern, text string) bool {
-	matched, _ := regexp.MatchString("^(?:"+pattern+")$", text)
+// matches needs the whole text to match, except under Traefik.
+func (c *controller) matches(pattern, text string) bool {
+	if !c.isTraefik() {
+		pattern = "^(?:" + pattern + ")$"
+	}
+	matched, _ := regexp.MatchString(pattern, text)
 	return matched
 }
 
@@ -154,22 +165,4 @@ func standardRank(hostname string, match gatewayv1.HTTPRouteMatch) rank {
 		method = 1
 	}
 	return rank{host[0], host[1], kind, len(path), method, len(match.QueryParams)}
-}
-
-// traefikPriority is the number by which Traefik orders its routers. The path outweighs the hostname, and a route with
-// more rules beats one with fewer.
-func traefikPriority(hostnames []string, match gatewayv1.HTTPRouteMatch, rulesFromHere int) int {
-	priority := rulesFromHere + 100*len(match.Headers) + 10*len(match.QueryParams)
-	priority += len(slices.MaxFunc(hostnames, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
-	if match.Method != nil {
-		priority += 1000
-	}
-	switch matchType, path := pathOf(match); {
-	case matchType == gatewayv1.PathMatchExact:
-		return priority + 100000
-	case matchType == gatewayv1.PathMatchPathPrefix && path == "/":
-		return priority + 1
-	default:
-		return priority + 10000 + 100*len(path)
-	}
 }

@@ -22,12 +22,12 @@ const (
 
 	ms = time.Millisecond
 
-	bench          = "gateway-api-bench"
+	bench          = "howardjohn/gateway-api-bench at 141add6, with few routes"
 	specification  = "Gateway API v1.4.1"
 	contourSource  = "Contour v1.33.0's source"
 	contourManual  = "Contour v1.33.0's manual"
 	traefikSource  = "Traefik v3.6.0's source"
-	traefikCompare = "compared with Traefik 3.7.1"
+	traefikCompare = "The comparison with Traefik 3.7.1"
 )
 
 func after(delay time.Duration) *spec.Delay { return new(spec.Fixed(delay)) }

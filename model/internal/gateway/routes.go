@@ -20,6 +20,8 @@ type routeState struct{ gateways, services refSet }
 type binding struct {
 	uid     types.UID
 	parents []gatewayv1.RouteParentStatus
+	// listeners names those that count the route as attached.
+	listeners []string
 	// config is nil where no listener takes the route, and refusal then says why.
 	config  *routeConfig
 	refusal problem
@@ -85,7 +87,12 @@ func (m *Model) judge(route *gatewayv1.HTTPRoute, g *gatewayState) *binding {
 	var attachments []attachment
 	for _, parent := range parents {
 		attached, refusal := m.attach(route, parent, g.ref, g.listeners)
-		attachments, b.refusal = append(attachments, attached...), refusal
+		for _, a := range attached {
+			if b.listeners = append(b.listeners, a.socket.name); a.open() {
+				attachments = append(attachments, a)
+			}
+		}
+		b.refusal = refusal
 		b.parents = append(b.parents, gatewayv1.RouteParentStatus{
 			ParentRef:      parent,
 			ControllerName: gatewayv1.GatewayController(c.ControllerName),
@@ -99,11 +106,6 @@ func (m *Model) judge(route *gatewayv1.HTTPRoute, g *gatewayState) *binding {
 		b.config = &routeConfig{created: route.CreationTimestamp.Time, attachments: attachments, rules: rules}
 	}
 	return b
-}
-
-func (b *binding) attachedTo(listenerName string) bool {
-	return b.config != nil &&
-		slices.ContainsFunc(b.config.attachments, func(a attachment) bool { return a.socket.name == listenerName })
 }
 
 // bind sends whatever differs between a route's last binding and the next, which is nil to remove it.
@@ -124,7 +126,7 @@ func (m *Model) bind(g *gatewayState, route object.Ref, next *binding) {
 			m.writeRouteStatus(route, g.ref, p.controller.ControllerName, next)
 		})
 	}
-	if slices.ContainsFunc(g.listeners, func(l listener) bool { return next.attachedTo(l.name) != last.attachedTo(l.name) }) {
+	if !slices.Equal(next.listeners, last.listeners) {
 		m.stale.statuses[g.ref] = true
 	}
 	switch {

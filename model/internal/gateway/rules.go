@@ -40,7 +40,7 @@ func backendOf(route *gatewayv1.HTTPRoute, backend gatewayv1.HTTPBackendRef) obj
 	}
 }
 
-// resolveRules also returns the flaw of the first backend that has one, whatever its weight.
+// resolveRules also returns the flaw of the first backend that has one (for Traefik, the last), whatever its weight.
 func (m *Model) resolveRules(route *gatewayv1.HTTPRoute, c *controller) (rules []rule, unresolved problem) {
 	for _, written := range route.Spec.Rules {
 		r := rule{matches: written.Matches, filters: written.Filters, timeout: time.Duration(*c.RequestTimeout), retries: *c.Retries}
@@ -59,7 +59,7 @@ func (m *Model) resolveRules(route *gatewayv1.HTTPRoute, c *controller) (rules [
 				weight:      int(ptr.Deref(backend.Weight, 1)),
 			}
 			t.flaw = m.checkBackend(route.Namespace, t.servicePort, c)
-			if !unresolved.exists() {
+			if t.flaw.exists() && (!unresolved.exists() || c.isTraefik()) {
 				unresolved = t.flaw
 			}
 			r.targets = append(r.targets, t)

@@ -31,6 +31,12 @@ func holds[T ~string](conditionType T, generation int64) metav1.Condition {
 	return condition(conditionType, problem{}, generation)
 }
 
+func conflicted(p problem, generation int64) metav1.Condition {
+	c := condition(gatewayv1.ListenerConditionConflicted, p, generation)
+	c.Status = metav1.ConditionTrue
+	return c
+}
+
 func (g *gatewayState) wantedStatus() *gatewayv1.GatewayStatus {
 	c, generation := g.proxy.controller, g.stored.Generation
 	status := &gatewayv1.GatewayStatus{}
@@ -54,9 +60,13 @@ func (g *gatewayState) wantedStatus() *gatewayv1.GatewayStatus {
 	accepted := holds(gatewayv1.GatewayConditionAccepted, generation)
 	if len(flaws) > 0 {
 		accepted = condition(gatewayv1.GatewayConditionAccepted, flaws[0], generation)
-		if len(flaws) < len(g.listeners) && c.Dialect != traefikDialect {
+		switch {
+		case c.isTraefik():
+			status.Conditions = []metav1.Condition{accepted}
+			return status
+		case len(flaws) < len(g.listeners):
 			accepted.Status = metav1.ConditionTrue
-		} else {
+		default:
 			pending = problem{string(gatewayv1.GatewayReasonInvalid), flaws[0].message}
 		}
 	}
@@ -78,15 +88,15 @@ func (g *gatewayState) listenerStatus(l listener) gatewayv1.ListenerStatus {
 		status.SupportedKinds = append(status.SupportedKinds, gatewayv1.RouteGroupKind{Group: new(gatewayv1.Group(gatewayv1.GroupName)), Kind: kind})
 	}
 	for _, b := range g.bindings {
-		if b.attachedTo(l.name) {
+		if slices.Contains(b.listeners, l.name) {
 			status.AttachedRoutes++
 		}
 	}
-	var unresolved, unprogrammed problem
-	if l.unknownKinds {
-		unresolved = problemf(gatewayv1.ListenerReasonInvalidRouteKinds, "allowedRoutes names a kind that %s cannot carry", l.protocol)
-	}
+	var unprogrammed problem
 	switch {
+	case l.flaw.exists() && g.proxy.controller.isTraefik():
+		status.Conditions = []metav1.Condition{traefikFlaw(l, generation)}
+		return status
 	case l.flaw.exists():
 		unprogrammed = problem{string(gatewayv1.ListenerReasonInvalid), l.flaw.message}
 	case g.provisioning.Pending():
@@ -94,13 +104,11 @@ func (g *gatewayState) listenerStatus(l listener) gatewayv1.ListenerStatus {
 	}
 	status.Conditions = []metav1.Condition{
 		condition(gatewayv1.ListenerConditionAccepted, l.flaw, generation),
-		condition(gatewayv1.ListenerConditionResolvedRefs, unresolved, generation),
+		condition(gatewayv1.ListenerConditionResolvedRefs, l.kindFlaw, generation),
 		condition(gatewayv1.ListenerConditionProgrammed, unprogrammed, generation),
 	}
 	if l.flaw.reason == string(gatewayv1.ListenerReasonProtocolConflict) {
-		conflicted := condition(gatewayv1.ListenerConditionConflicted, l.flaw, generation)
-		conflicted.Status = metav1.ConditionTrue
-		status.Conditions = append(status.Conditions, conflicted)
+		status.Conditions = append(status.Conditions, conflicted(l.flaw, generation))
 	}
 	return status
 }
