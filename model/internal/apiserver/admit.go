@@ -41,17 +41,23 @@ func (op *operation) admit(o object.Object, current *entry) (*entry, error) {
 		op.warn(finalizerWarnings(o, change.Old)...)
 	}
 
-	next := entryOf(o)
+	next := op.toStorage(o, current == nil)
 	next.valid = len(admitted.Warnings) == 0 && op.Version == storage
+	return next, nil
+}
+
+// toStorage converts from the call's version. A new object may lack defaults that reading it will add.
+func (op *operation) toStorage(o object.Object, isNew bool) *entry {
+	next, storage := entryOf(o), op.resource.Storage
 	if op.Version != storage {
 		next.persisted = storage.Rules.Prune(o)
 		op.lost = append(op.lost, jsontree.Lost(o, next.persisted)...)
 	}
-	if current == nil || op.Version != storage {
+	if isNew || op.Version != storage {
 		next.object = storage.Rules.Read(next.persisted)
 		share(next.object, next.persisted)
 	}
-	return next, nil
+	return next
 }
 
 // share makes o use old's copy of each top-level field that is unchanged, so that later comparisons are immediate.

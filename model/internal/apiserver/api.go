@@ -86,6 +86,9 @@ func (s *Server) Patch(actor history.Actor, ref object.Ref, patch cluster.Patch)
 // Delete removes an object, or starts to.
 func (s *Server) Delete(actor history.Actor, ref object.Ref, options metav1.DeleteOptions) error {
 	_, err := s.perform(actor, ref, "", func(op *operation) (*entry, error) {
+		if err := op.acceptDeleteOptions(options); err != nil {
+			return nil, err
+		}
 		last, _, err := op.delete(options)
 		return last, err
 	})

@@ -40,11 +40,11 @@ func (op *operation) apply(patch []byte) (*entry, error) {
 		return nil, err
 	}
 	op.applied = true
-	o, err := op.decodeObject(encode(unwrap(merged)))
-	if err == nil {
-		o, err = op.address(o)
-	}
+	o, err := op.decode(encode(unwrap(merged)))
 	if err != nil {
+		return nil, fmt.Errorf("failed to convert new object (%s/%s; %s) to proper version: %w", op.Namespace, op.Name, op.Version.GVK(), err)
+	}
+	if o, err = op.address(o); err != nil {
 		return nil, err
 	}
 	o = op.restamp(o, live)
@@ -88,8 +88,6 @@ func (op *operation) fieldManager() (*managedfields.FieldManager, error) {
 	}
 	ignored := fieldpath.NewSet()
 	switch {
-	case op.statusOnly() && op.resource.Custom():
-		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"), fieldpath.MakePathOrDie("spec"))
 	case op.statusOnly():
 		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"))
 	case op.Version.HasStatus:

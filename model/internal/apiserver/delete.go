@@ -13,23 +13,28 @@ import (
 	"github.com/raysim/raysim/model/internal/apiserver/jsontree"
 )
 
-// delete returns the object's last state, and whether it is gone.
-func (op *operation) delete(options metav1.DeleteOptions) (last *entry, gone bool, err error) {
+// acceptDeleteOptions comes before delete and deleteCollection.
+func (op *operation) acceptDeleteOptions(options metav1.DeleteOptions) error {
 	if errs := metavalidation.ValidateDeleteOptions(&options); len(errs) > 0 {
-		return nil, false, invalidOptions("DeleteOptions", errs)
-	}
-	current, err := op.current()
-	if err != nil {
-		return nil, false, err
-	}
-	old := current.object
-	if err := op.checkPreconditions(old, options.Preconditions); err != nil {
-		return nil, false, err
+		return invalidOptions("DeleteOptions", errs)
 	}
 	op.dryRun = op.dryRun || len(options.DryRun) > 0
 	if op.resource.OrphansByDefault && options.PropagationPolicy == nil && orphanOption(options) == nil {
 		op.warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them " +
 			"or set propagationPolicy=Orphan to suppress this warning")
+	}
+	return nil
+}
+
+// delete returns the object's last state, and whether it is gone.
+func (op *operation) delete(options metav1.DeleteOptions) (last *entry, gone bool, err error) {
+	current, err := op.current()
+	if err != nil {
+		return nil, false, err
+	}
+	old := current.at(op.Version)
+	if err := op.checkPreconditions(old, options.Preconditions); err != nil {
+		return nil, false, err
 	}
 	marked, err := op.mark(old, options)
 	if err != nil {
@@ -38,8 +43,10 @@ func (op *operation) delete(options metav1.DeleteOptions) (last *entry, gone boo
 	gone = !held(marked) && marked.Int("metadata", "deletionGracePeriodSeconds") == 0
 	last = current
 	// Only a pod shows its deletion timestamp on its way out.
-	if (!gone || op.resource.Kind == object.Pod) && !jsontree.EqualExcept(marked, current.persisted) {
-		last = &entry{object: marked, persisted: marked, valid: current.valid}
+	if !gone || op.resource.Kind == object.Pod {
+		if next := op.toStorage(marked, false); !jsontree.EqualExcept(next.persisted, current.persisted) {
+			last = next
+		}
 	}
 	if !op.dryRun {
 		op.commitDeletion(current, last, gone)

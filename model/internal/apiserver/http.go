@@ -125,6 +125,9 @@ func (op *operation) answer(result *entry, err error) (cluster.Response, error) 
 
 func (op *operation) serveDelete() (cluster.Response, error) {
 	options, err := op.DeleteOptions()
+	if err == nil {
+		err = op.acceptDeleteOptions(options)
+	}
 	if err != nil {
 		return cluster.Response{}, err
 	}

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"maps"
+	"path"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -28,7 +29,9 @@ func (op *operation) put(sent object.Object) (*entry, error) {
 		current = &entry{}
 	}
 	if uid := o.UID(); uid != "" && uid != current.object.UID() {
-		return nil, op.conflict("Precondition failed: UID in precondition: %s, UID in object meta: %s", uid, current.object.UID())
+		return nil, op.conflict("StorageError: invalid object, Code: 4, Key: %s, ResourceVersion: 0, AdditionalErrorMsg: "+
+			"Precondition failed: UID in precondition: %s, UID in object meta: %s",
+			path.Join("/registry", op.resource.Kind.Group, op.resource.Plural, op.Namespace, op.Name), uid, current.object.UID())
 	}
 	return op.update(o, current)
 }

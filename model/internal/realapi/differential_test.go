@@ -3,6 +3,7 @@
 package realapi
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -36,6 +37,16 @@ type side struct {
 	history *history.History
 	// compared is how many history entries have been.
 	compared int
+	// changes holds what Watch handlers have heard of late, as pairs of before and after.
+	changes [][2]object.Object
+}
+
+// takeChanges returns what handlers have heard since the last call.
+func (s *side) takeChanges() [][2]object.Object {
+	s.clock.RunUntil(s.clock.Now())
+	changes := s.changes
+	s.changes = nil
+	return changes
 }
 
 // pair is the simulated server and the real one.
@@ -90,6 +101,9 @@ func TestAPIDifferential(t *testing.T) {
 	p := newPair(t, func(config Config) (*Server, error) { return start(t.Context(), config, nil) })
 	for _, s := range p.sides() {
 		require.NoError(t, s.InstallCRDs("v1.8.0", slices.Concat(apitest.RayCRDs(t, "v1.8.0"), apitest.GatewayCRDs(t))))
+	}
+	for _, s := range p.sides() {
+		s.Watch(object.Kind{}, func(before, after object.Object) { s.changes = append(s.changes, [2]object.Object{before, after}) })
 	}
 	counts := map[string]int{}
 	release := 0
@@ -152,14 +166,45 @@ func (s *sequence) compare(op operation) {
 	s.counts["operations"]++
 	s.counts["operations: "+op.name]++
 	s.requireSame(answers[1], answers[0], described)
+	s.compareChanges(described)
 	s.compareWatches(described)
 	s.compareHistories(described)
+}
+
+// compareChanges compares what models hear, and so what is stored.
+func (s *sequence) compareChanges(after string) {
+	heard := func(on *side) [][2]object.Object {
+		return slices.DeleteFunc(on.takeChanges(), func(change [2]object.Object) bool {
+			return cmp.Or(change[0].Namespace(), change[1].Namespace()) != s.namespace
+		})
+	}
+	simulated, actual := heard(s.simulated), heard(s.real)
+	if len(simulated) == 0 && len(actual) == 1 && onlyBookkeeping(actual[0][0], actual[0][1]) {
+		s.counts["explained: "+bookkeepingReason]++
+		s.bookkeeping[actual[0][1].Text("metadata", "resourceVersion")] = true
+		return
+	}
+	normal := func(changes [][2]object.Object) object.Object {
+		byName := object.Object{}
+		for _, change := range changes {
+			name := cmp.Or(change[0].Name(), change[1].Name()) + " " + cmp.Or(change[0].Text("kind"), change[1].Text("kind"))
+			byName = byName.With(normalObject(s.normalText(string(apitest.JSON(s.t, change[1])))), name)
+		}
+		return byName
+	}
+	s.requireSame(normal(actual), normal(simulated), "what is stored, after "+after)
 }
 
 func (s *sequence) compareWatches(after string) {
 	for _, w := range s.watches {
 		simulated, actual := w.streams[s.simulated], w.streams[s.real]
-		caughtUp := s.pumpUntil(3*time.Second, func() bool { return len(actual.Lines) >= len(simulated.Lines) && actual.Ended == simulated.Ended })
+		caughtUp := s.pumpUntil(3*time.Second, func() bool {
+			unseen := slices.DeleteFunc(actual.Lines[w.compared:], func(line string) bool {
+				return s.bookkeeping[apitest.Parse(s.t, line).Text("object", "metadata", "resourceVersion")]
+			})
+			actual.Lines = actual.Lines[:w.compared+len(unseen)]
+			return len(actual.Lines) >= len(simulated.Lines) && actual.Ended == simulated.Ended
+		})
 		require.True(s.t, caughtUp, "watch %s, after %s\nreal: ended %t, %.600s\nsimulated: ended %t, %.600s",
 			w.target, after, actual.Ended, actual.Lines[w.compared:], simulated.Ended, simulated.Lines[w.compared:])
 		require.Len(s.t, actual.Lines[w.compared:], len(simulated.Lines)-w.compared, "watch %s, after %s", w.target, after)
@@ -193,6 +238,7 @@ func (s *sequence) swap(release string) {
 	}
 	s.counts["CRD swaps"]++
 	s.watches = append(s.watches, s.watch(rayServices, "", func(on *side) string { return before[on] }))
+	s.compareChanges("the swap to " + release)
 	s.compareWatches("the swap to " + release)
 	s.compareHistories("the swap to " + release)
 	s.watches = s.watches[:len(s.watches)-1]

@@ -23,7 +23,8 @@ var arbitrary = []struct {
 }{
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
 	{regexp.MustCompile(`("(resourceVersion|continue|creationTimestamp|deletionTimestamp|time|lastTransitionTime)":)"[^"]+"`), `$1"set"`},
-	{regexp.MustCompile(`(in record \(|too old resource version: \d+ \(|too old resource version: )\d+( \(\d+)?`), "${1}N"},
+	{regexp.MustCompile(`(in record \(|too old resource version: )\d+( \(\d+)?`), "${1}N"},
+	{regexp.MustCompile(`Key: /registry/\S+`), "Key: KEY"},
 	{regexp.MustCompile(`10\.96\.\d+\.\d+`), "CLUSTER-IP"},
 	{regexp.MustCompile(`"nodePort":\d+`), `"nodePort":"set"`},
 	{regexp.MustCompile(`generated-[a-z0-9]{5}`), "generated-NAME"},
@@ -89,7 +90,21 @@ func normalStatus(status object.Object) object.Object {
 var explained = []struct {
 	reason   string
 	accounts func(actual, simulated object.Object) bool
-}{}
+}{
+	{"a refusal is worded differently", func(actual, simulated object.Object) bool {
+		message := actual.Text("object", "message")
+		reworded := strings.HasPrefix(message, "failed to convert new object") || strings.HasSuffix(message, "not supported for Job")
+		return reworded && jsontree.EqualExcept(actual.With(nil, "object", "message"), simulated.With(nil, "object", "message"))
+	}},
+}
+
+const bookkeepingReason = "a write that changes only untracked managedFields is a no-op"
+
+func onlyBookkeeping(before, after object.Object) bool {
+	return after.Name() != appliedName && jsontree.EqualExcept(before, after, "metadata") &&
+		jsontree.EqualExcept(before.Map("metadata"), after.Map("metadata"), "resourceVersion", "managedFields") &&
+		!jsontree.Equal(before.Get("metadata", "managedFields"), after.Get("metadata", "managedFields"))
+}
 
 func (s *sequence) requireSame(actual, simulated object.Object, context string) {
 	if jsontree.EqualExcept(actual, simulated) {
@@ -101,7 +116,7 @@ func (s *sequence) requireSame(actual, simulated object.Object, context string) 
 			return
 		}
 	}
-	s.t.Errorf("DIFF %s\n%s", context[:min(len(context), 700)], strings.Join(differences("", map[string]any(actual), map[string]any(simulated)), "\n"))
+	s.t.Errorf("DIFF %s\n%s", context[:min(len(context), 300)], strings.Join(differences("", map[string]any(actual), map[string]any(simulated)), "\n"))
 	if actual["code"] != simulated["code"] || actual.Text("object", "kind") != "Status" && actual["warnings"] == simulated["warnings"] {
 		s.t.FailNow()
 	}

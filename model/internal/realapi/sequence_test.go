@@ -55,7 +55,8 @@ var metadataEdits = []string{
 	`{metadata: {finalizers: null}}`,
 	`{metadata: {misspelt: true}}`,
 	`{metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: owner, controller: true}]}}`,
-	`{metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: "", uid: nameless}]}}`,
+	`{metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: one, uid: one, controller: true},
+		{apiVersion: v1, kind: ConfigMap, name: two, uid: two, controller: true}]}}`,
 }
 
 // appliedName is only ever created by server-side apply, so both servers track its managedFields.
@@ -72,6 +73,8 @@ type sequence struct {
 	kinds     []kind
 	watches   []*twinWatch
 	counts    map[string]int
+	// bookkeeping holds the real resourceVersions at which only managedFields changed.
+	bookkeeping map[string]bool
 }
 
 // operation builds its request for each side, whose UIDs and resourceVersions differ.
@@ -81,7 +84,7 @@ type operation struct {
 }
 
 func newSequence(t *testing.T, p pair, seed int64, counts map[string]int) *sequence {
-	s := &sequence{pair: p, t: t, random: clock.Stream(seed, "differential"), namespace: fmt.Sprint("seed-", seed), counts: counts}
+	s := &sequence{pair: p, t: t, random: clock.Stream(seed, "differential"), namespace: fmt.Sprint("seed-", seed), counts: counts, bookkeeping: map[string]bool{}}
 	text, err := os.ReadFile("testdata/kinds.yaml")
 	require.NoError(t, err)
 	require.NoError(t, yaml.UnmarshalStrict(text, &s.kinds))

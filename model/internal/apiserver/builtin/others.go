@@ -71,7 +71,7 @@ func admitSecret(secret, old *corev1.Secret, _ served.Change) field.ErrorList {
 	dataKeys(&p, secret.Data)
 	if old != nil {
 		p.add(apivalidation.ValidateImmutableField(secret.Type, old.Type, field.NewPath("type"))...)
-		frozenData(&p, old.Immutable, secret.Data, old.Data)
+		frozenData(&p, secret.Immutable, old.Immutable, secret.Data, old.Data)
 	}
 	return p.list
 }
@@ -80,7 +80,7 @@ func admitConfigMap(config, old *corev1.ConfigMap, _ served.Change) field.ErrorL
 	var p problems
 	dataKeys(&p, config.Data)
 	if old != nil {
-		frozenData(&p, old.Immutable, config.Data, old.Data)
+		frozenData(&p, config.Immutable, old.Immutable, config.Data, old.Data)
 	}
 	return p.list
 }
@@ -91,9 +91,16 @@ func dataKeys[V any](p *problems, data map[string]V) {
 	}
 }
 
-func frozenData[V any](p *problems, immutable *bool, data, old map[string]V) {
-	if immutable != nil && *immutable && !equality.Semantic.DeepEqual(data, old) {
-		p.add(field.Forbidden(field.NewPath("data"), "field is immutable when `immutable` is set"))
+func frozenData[V any](p *problems, immutable, wasImmutable *bool, data, old map[string]V) {
+	const frozen = "field is immutable when `immutable` is set"
+	if wasImmutable == nil || !*wasImmutable {
+		return
+	}
+	if immutable == nil || !*immutable {
+		p.add(field.Forbidden(field.NewPath("immutable"), frozen))
+	}
+	if !equality.Semantic.DeepEqual(data, old) {
+		p.add(field.Forbidden(field.NewPath("data"), frozen))
 	}
 }
 
