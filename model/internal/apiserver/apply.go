@@ -67,12 +67,13 @@ func (op *operation) trackFields(o, old object.Object) object.Object {
 		return o.With(tracked, "metadata", "managedFields")
 	}
 	manager, err := op.fieldManager()
-	if err != nil {
-		return o.With(tracked, "metadata", "managedFields")
+	var updated runtime.Object
+	if err == nil {
+		updated, err = manager.Update(wrap(old.Copy()), wrap(o.Copy()), op.managerName())
 	}
-	updated, err := manager.Update(wrap(old.Copy()), wrap(o.Copy()), op.managerName())
 	if err != nil {
-		return o.With(tracked, "metadata", "managedFields")
+		// The real server also lets the write through, and forgets who owns what.
+		return o.With(nil, "metadata", "managedFields")
 	}
 	return op.restamp(unwrap(updated), old)
 }
@@ -156,7 +157,7 @@ func (c converter) ConvertToVersion(in runtime.Object, target runtime.GroupVersi
 	if version == nil {
 		return nil, runtime.NewNotRegisteredGVKErrForTarget("apiserver", from, target)
 	}
-	return wrap(version.Rules.Prune(unwrap(in))), nil
+	return wrap(unwrap(in).With(version.APIVersion(), "apiVersion")), nil
 }
 
 func (converter) Convert(in, _, _ any) error {

@@ -42,8 +42,8 @@ func (op *operation) delete(options metav1.DeleteOptions) (last *entry, gone boo
 	}
 	gone = !held(marked) && marked.Int("metadata", "deletionGracePeriodSeconds") == 0
 	last = current
-	// Only a pod shows its deletion timestamp on its way out.
-	if !gone || op.resource.Kind == object.Pod {
+	// Only a pod whose grace period this call sets or ends is written on its way out.
+	if !gone || op.resource.Kind == object.Pod && (!old.Deleting() || old.Int("metadata", "deletionGracePeriodSeconds") > 0) {
 		if next := op.toStorage(marked, false); !jsontree.EqualExcept(next.persisted, current.persisted) {
 			last = next
 		}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/raysim/raysim/internal/object"
 )
@@ -35,8 +36,13 @@ func (op *operation) selection() (selection, metav1.ListOptions, error) {
 		s.fields = fields.AndSelectors(s.fields, fields.OneTermEqualSelector("metadata.name", op.Name))
 	}
 	for _, requirement := range s.fields.Requirements() {
-		if name := requirement.Field; name != "metadata.name" && name != "metadata.namespace" && !slices.Contains(op.resource.Fields, name) {
+		switch name := requirement.Field; {
+		case name == "metadata.name" || name == "metadata.namespace" || slices.Contains(op.resource.Fields, name):
+		case op.resource.Custom() || op.resource.Fields != nil:
 			return s, options, apierrors.NewBadRequest("field label not supported: " + name)
+		default:
+			_, _, err := runtime.DefaultMetaV1FieldSelectorConversion(name, "")
+			return s, options, apierrors.NewBadRequest(err.Error())
 		}
 	}
 	return s, options, nil

@@ -56,12 +56,8 @@ func (op *operation) update(o object.Object, current *entry) (*entry, error) {
 		current.valid = next.valid
 		return current, nil
 	default:
-		verb := history.Updated
-		if op.statusOnly() {
-			verb = history.StatusUpdated
-		}
 		op.server.store(op.table, next)
-		op.server.report(op.Actor, verb, current.object, next.object)
+		op.server.report(op.Actor, op.UpdateVerb(), current.object, next.object)
 	}
 	return next, nil
 }

@@ -98,6 +98,7 @@ func (p pair) createNamespace(t *testing.T, name string) {
 // TestAPIDifferential sends the same random calls to both servers, and compares their answers, watch events and
 // histories. No controller runs, so nothing else changes either of them.
 func TestAPIDifferential(t *testing.T) {
+	t.Parallel()
 	p := newPair(t, func(config Config) (*Server, error) { return start(t.Context(), config, nil) })
 	for _, s := range p.sides() {
 		require.NoError(t, s.InstallCRDs("v1.8.0", slices.Concat(apitest.RayCRDs(t, "v1.8.0"), apitest.GatewayCRDs(t))))

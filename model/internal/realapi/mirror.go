@@ -144,8 +144,8 @@ func (s *Server) apply(c change, own *write) {
 	record.Verb = verbOf(record.Before, record.After)
 	if isOwn {
 		record.Actor = own.call.Actor
-		if record.Verb == history.Updated && own.call.Subresource == "status" {
-			record.Verb = history.StatusUpdated
+		if record.Verb == history.Updated || record.Verb == history.StatusUpdated {
+			record.Verb = own.call.UpdateVerb()
 		}
 	}
 	s.journal.Wrote(record)

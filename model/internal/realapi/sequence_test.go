@@ -160,6 +160,10 @@ func (s *sequence) next() operation {
 	if len(u.Statuses) > 0 && s.random.IntN(4) == 0 {
 		u.subresource, u.edit = "/status", object.Object{"status": map[string]any(pick(s.random, u.Statuses...))}
 	}
+	// Writing the status of an absent Service creates it on the real server, with no cluster IP. That is not copied.
+	if !exists && u.Plural == "services" {
+		u.subresource = ""
+	}
 	switch roll = s.random.IntN(100); {
 	case roll < 25 && (exists || u.name != appliedName):
 		return s.update(u)

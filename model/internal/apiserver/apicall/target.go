@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model/history"
 	"github.com/raysim/raysim/model/internal/apiserver/served"
 	"github.com/raysim/raysim/model/internal/cluster"
 )
@@ -77,6 +78,14 @@ func (c *Call) CarriesObject() bool { return c.Method == http.MethodPost || c.Me
 
 // Writes reports whether the call may change what is stored.
 func (c *Call) Writes() bool { return c.Method != http.MethodGet && !c.Query.Has("dryRun") }
+
+// UpdateVerb returns what the history calls a change that the call makes to an object.
+func (c *Call) UpdateVerb() history.Verb {
+	if c.Subresource == "status" {
+		return history.StatusUpdated
+	}
+	return history.Updated
+}
 
 // MetadataOnly reports whether the client asked for PartialObjectMetadata.
 func (c *Call) MetadataOnly() bool { return strings.Contains(c.Accept, "as=PartialObjectMetadata") }

@@ -52,6 +52,9 @@ func admitJob(job, old *batchv1.Job, _ served.Change) field.ErrorList {
 	}
 	if old != nil {
 		p.add(validation.ValidateImmutableField(spec.Selector, old.Spec.Selector, path.Child("selector"))...)
+		if *spec.CompletionMode == batchv1.NonIndexedCompletion {
+			p.add(validation.ValidateImmutableField(spec.Completions, old.Spec.Completions, path.Child("completions"))...)
+		}
 		if !*old.Spec.Suspend {
 			p.add(validation.ValidateImmutableField(spec.Template, old.Spec.Template, path.Child("template"))...)
 		}
