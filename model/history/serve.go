@@ -43,7 +43,7 @@ func (s ServeRejected) String() string {
 // ServeChanged is a cluster's applications after a change in their status or size.
 type ServeChanged struct {
 	Cluster object.Ref
-	// Status is RUNNING if every application is, else the status of the first that is not.
+	// Status is RUNNING if every application is, else the status of the first that is not, or HEADLESS.
 	Status          string
 	Running, Target int
 }

@@ -272,7 +272,7 @@ func (c *Controller) record() {
 		}
 	}
 	if c.down {
-		state.Status = "without a controller"
+		state.Status = "HEADLESS"
 	}
 	if c.started && state != c.recorded {
 		c.recorded = state
