@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -71,6 +72,8 @@ func (l *logFile) lastWords() string {
 	return "it logged no error"
 }
 
+var runtimeNoise = regexp.MustCompile(`\nruntime\..*\n.*| \+0x.*| gp=\S+ m=\S+`)
+
 // busyStacks picks from Go's dump the goroutines that stop the clock: those not waiting on anything in virtual time.
 func (l *logFile) busyStacks() string {
 	const mostLines = 13
@@ -78,7 +81,7 @@ func (l *logFile) busyStacks() string {
 	for stack := range strings.SplitSeq(l.tail(), "\n\n") {
 		header, _, _ := strings.Cut(stack, "\n")
 		if strings.Contains(header, "synctest bubble") && !strings.Contains(header, "(durable)") {
-			lines := strings.Split(stack, "\n")
+			lines := strings.Split(runtimeNoise.ReplaceAllString(stack, ""), "\n")
 			stacks.WriteString("\n" + strings.Join(lines[:min(len(lines), mostLines)], "\n"))
 		}
 	}

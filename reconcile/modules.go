@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
@@ -116,7 +117,8 @@ func (b *Builder) source(ctx context.Context, release string) (string, error) {
 }
 
 func (b *Builder) download(ctx context.Context, module, version string) (string, error) {
-	b.say("Fetching %s %s", module, version)
+	notice := time.AfterFunc(time.Second, func() { b.say("Fetching %s %s", module, version) })
+	defer notice.Stop()
 	// The cache folder is outside any module, whose go.sum the download would otherwise touch.
 	output, err := b.goCommand(ctx, b.cache().Dir, nil, "mod", "download", "-json", module+"@"+version)
 	var result struct{ Dir, Error string }

@@ -83,7 +83,7 @@ func (s *source) route(routing gateway.Routing) plan {
 			continue
 		}
 
-		app := endpoint.Node.Controller.Match(s.address.path)
+		app := endpoint.Node.Controller.Match(cmp.Or(routing.Path, s.address.path))
 		timeout, limit, expiry := s.strictestTimeout(routing, endpoint.Node.Controller)
 		switch {
 		case endpoint.Service != s.Service:

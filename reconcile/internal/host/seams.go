@@ -84,7 +84,10 @@ func confine(options manager.Options) manager.Options {
 	options.LeaderElection = options.LeaderElection && slices.ContainsFunc(os.Args[1:], asksForElection.MatchString)
 	options.LeaderElectionNamespace = cmp.Or(options.LeaderElectionNamespace, metav1.NamespaceDefault)
 
-	options.Cache.SyncPeriod = new(time.Duration)
+	// Resyncs come at unseeded times. A period of zero would have older reflectors wait on a channel made outside
+	// virtual time, which stops the clock.
+	century := 100 * 365 * 24 * time.Hour
+	options.Cache.SyncPeriod = &century
 	newCache := options.NewCache
 	if newCache == nil {
 		newCache = cache.New
