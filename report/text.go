@@ -21,7 +21,9 @@ const (
 
 func writeText(w io.Writer, r *Report, options Options) error {
 	p := &page{Options: options}
-	if len(r.Runs) == 1 && len(r.Errors) == 0 {
+	if r.Plan != nil {
+		p.plan(r.Plan, r.Runs)
+	} else if len(r.Runs) == 1 && len(r.Errors) == 0 {
 		p.run(r.Runs[0])
 	} else {
 		p.suite(r)

@@ -38,6 +38,8 @@ Exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 inconclusive, 4 
 	}
 	root.AddCommand(
 		runCommand(),
+		planCommand(),
+		initCommand(),
 		validateCommand(),
 		listCommand(),
 		schemaCommand(),

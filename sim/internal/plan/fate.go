@@ -1,0 +1,185 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/history"
+)
+
+// tracer looks in the history for where an edited field went.
+type tracer struct {
+	*Observation
+	service *Service
+	// cluster is the one that serves, or is meant to, at the end.
+	cluster object.Ref
+}
+
+// Fields says what came of each field in which two manifests of a service differ.
+func (o *Observation) Fields(ref object.Ref, before, after object.Object) []Field {
+	service := o.Service(ref)
+	t := tracer{o, service, cmp.Or(rayservice.Pending(service.After), rayservice.Active(service.After))}
+	return changed(nil, content(before), content(after), func(at path) (Fate, string) {
+		_, refused := o.Refused[ref]
+		switch {
+		case refused:
+			return Rejected, ""
+		case slices.ContainsFunc(service.Pruned, at.under) && at.in(after) != nil:
+			return Ignored, "the CRDs lack it, and dropped it"
+		case at.same(at.in(service.Before), at.in(service.Edited)):
+			return NoChange, ""
+		}
+		fate, reason := t.trace(at)
+		if len(service.Rejections) > 0 && (fate == Ignored || fate == Stored) {
+			return Rejected, ""
+		}
+		return fate, reason
+	})
+}
+
+func (t tracer) trace(at path) (Fate, string) {
+	switch {
+	case at.under("spec.suspend"):
+		if t.service.Edited.Bool("spec", "suspend") == (t.cluster.Name == "") || len(t.service.Stuck) > 0 {
+			return InPlace, ""
+		}
+	case rayservice.Suspended(t.service.After) || rayservice.ManagedElsewhere(t.service.After):
+		return Stored, ""
+	// These say how to upgrade, so a service at rest has nothing to show for them.
+	case at.under("spec.upgradeStrategy"), at.under("spec.rayClusterDeletionDelaySeconds"), at.under("metadata.annotations.ray.io/initializing-timeout"):
+		return Stored, ""
+	case at.under("spec.rayClusterConfig"):
+		return t.traceClusterConfig(at)
+	case at.under("spec.serveConfigV2"):
+		return t.traceServeConfig()
+	case at.under("spec.serveService"):
+		return t.traceServeService(at)
+	case at.under("metadata"):
+		if t.reachedCluster(at, at) {
+			return t.applied(), ""
+		}
+		return Ignored, "it is on the RayService, but did not reach " + t.cluster.String()
+	case at.under("spec.excludeHeadPodFromServeSvc"):
+		if t.isReplaced() || t.service.rewrote(object.Pod) {
+			return t.applied(), ""
+		}
+	}
+	if at.alike(at.in(t.service.Before), at.in(t.service.Edited)) {
+		return NoChange, ""
+	}
+	return Ignored, "the operator did nothing with it"
+}
+
+func (t tracer) isReplaced() bool { return slices.Contains(t.service.Created, t.cluster) }
+
+func (t tracer) applied() Fate {
+	if t.isReplaced() {
+		return InNewCluster
+	}
+	return InPlace
+}
+
+// reachedCluster also looks at what the operator wrote, since an autoscaler may have changed it since.
+func (t tracer) reachedCluster(inService, inCluster path) bool {
+	has := func(cluster object.Object) bool {
+		return cluster != nil && inService.alike(inService.in(t.service.Edited), inCluster.in(cluster))
+	}
+	return has(t.final[t.cluster]) || slices.ContainsFunc(t.service.Writes, func(write history.Write) bool { return write.Ref == t.cluster && has(write.After) })
+}
+
+func (t tracer) traceClusterConfig(at path) (Fate, string) {
+	inCluster := slices.Delete(slices.Clone(at), 1, 2)
+	switch {
+	case !t.reachedCluster(at, inCluster):
+		return Ignored, "it did not reach " + t.cluster.String()
+	case t.isReplaced():
+		return InNewCluster, ""
+	case !t.service.rewrote(object.RayCluster):
+		return NoChange, ""
+	case t.keepsOldPods(inCluster):
+		return Ignored, t.cluster.String() + " has it, but its pods were not made again"
+	}
+	return InPlace, ""
+}
+
+// keepsOldPods reports whether a field describes pods of which some date from before the edit.
+func (t tracer) keepsOldPods(inCluster path) bool {
+	depth := slices.IndexFunc(inCluster, func(p part) bool { return p.key == "template" || p.key == "rayStartParams" })
+	if depth < 0 {
+		return false
+	}
+	group, _ := inCluster[:depth].in(t.final[t.cluster]).(map[string]any)
+	name := object.Object(group).Text("groupName")
+	for ref, pod := range t.final {
+		if cluster, _ := pod.Owner(object.RayCluster); ref.Kind != object.Pod || cluster != t.cluster {
+			continue
+		}
+		isHead := pod.Label(rayservice.RoleLabel) == "head"
+		if isHead == (name == "") && (isHead || pod.Label(rayservice.GroupLabel) == name) &&
+			!slices.ContainsFunc(t.service.Writes, func(write history.Write) bool { return write.Ref == ref && write.Verb == history.Created }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t tracer) traceServeConfig() (Fate, string) {
+	old := rayservice.ServeConfig(t.service.Before.Text("spec", "serveConfigV2"))
+	wanted := rayservice.ServeConfig(t.service.Edited.Text("spec", "serveConfigV2"))
+	running, capacity := t.serve[t.cluster].Config, func(config object.Object) int { return config.IntOr(100, "target_capacity") }
+	matches := func(config object.Object) bool {
+		return wanted != nil && rayservice.CanonicalServeConfig(config) == rayservice.CanonicalServeConfig(wanted)
+	}
+	switch {
+	case matches(old) && capacity(old) == capacity(wanted):
+		return NoChange, ""
+	case t.isReplaced() && running == nil:
+		return InNewCluster, ""
+	case !matches(running) || capacity(old) != capacity(wanted) && capacity(running) != capacity(wanted):
+		return Ignored, t.cluster.String() + " does not run it"
+	case t.isReplaced():
+		return InNewCluster, ""
+	}
+	return InServe, ""
+}
+
+func (t tracer) traceServeService(at path) (Fate, string) {
+	ref, inService := rayservice.ServeService(t.service.Edited), at[2:]
+	wanted, got := at.in(t.service.Edited), inService.in(t.final[ref])
+	written := slices.ContainsFunc(t.service.Writes, func(write history.Write) bool { return write.Ref == ref })
+	switch {
+	case t.isReplaced() && len(t.service.Stuck) > 0:
+		return InNewCluster, ""
+	case t.final[ref] == nil:
+		return Ignored, ref.String() + " was not made"
+	case at.alike(wanted, got) && !written:
+		return NoChange, ""
+	// A field that is removed falls back on a default.
+	case at.alike(wanted, got), wanted == nil && written && !at.same(got, at.in(t.service.Before)):
+		return t.applied(), ""
+	}
+	return Ignored, "it did not reach " + ref.String()
+}
+
+// Rewrites says in few words what the operator wrote.
+func (s *Service) Rewrites() []string {
+	var said []string
+	for _, write := range s.Writes {
+		text := string(write.Verb) + " " + write.Ref.String()
+		if write.Verb == history.Updated {
+			var paths []string
+			for _, field := range changed(nil, content(asWritten(write.Before)), content(asWritten(write.After)), func(path) (Fate, string) { return InPlace, "" }) {
+				paths = append(paths, field.Path)
+			}
+			text += strings.TrimSuffix(": "+words.List(paths, 3), ": ")
+		}
+		if text = "KubeRay " + text; !slices.Contains(said, text) {
+			said = append(said, text)
+		}
+	}
+	return said
+}

@@ -1,0 +1,117 @@
+// Package plan turns manifests, or a dump of a live cluster, into the parts of a scenario, and reads from a history
+// what a change did to each service.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/spec"
+	"github.com/raysim/raysim/scenarios"
+)
+
+// Input is what a user's objects say once all that a cluster added to them is gone.
+type Input struct {
+	Manifests scenarios.Manifests
+	Nodes     []spec.NodePool
+	// Notes say what was assumed of the manifests, and NodeNotes of the nodes.
+	Notes, NodeNotes []string
+	// installed holds the GatewayClasses of a dump, which describe the cluster as its Nodes do.
+	installed map[object.Ref]bool
+}
+
+// Read sorts objects into manifests and nodes, and drops those that controllers will make again.
+func Read(all scenarios.Manifests) (*Input, error) {
+	input := &Input{installed: map[object.Ref]bool{}}
+	var nodes scenarios.Manifests
+	var generated, leaving, upgrading []string
+	live := false
+	for _, manifest := range all {
+		o := object.Object(manifest.Object)
+		switch {
+		case o.Kind() == object.Node:
+			nodes = append(nodes, manifest)
+		case isGenerated(o):
+			generated = append(generated, o.Ref().String())
+		case o.Deleting():
+			leaving = append(leaving, o.Ref().String())
+		default:
+			live = live || o.Kind() == object.RayService && isLive(o)
+			input.installed[o.Ref()] = o.Kind() == object.GatewayClass && isLive(o)
+			if o.Kind() == object.RayService && rayservice.Upgrading(o) {
+				upgrading = append(upgrading, o.Ref().Short())
+			}
+			input.Manifests = append(input.Manifests, scenarios.Manifest{Object: asWritten(o), Position: manifest.Position})
+		}
+	}
+	if live {
+		input.Notes = append(input.Notes, "The dump's status and server-set metadata are ignored: each service is deployed afresh from its spec, "+
+			"which already carries the defaults of the live CRDs, and its live cluster is taken to match that spec")
+	}
+	input.Notes = slices.Concat(input.Notes,
+		Note("Left out, since controllers make them: %s", generated),
+		Note("Left out, since they are being deleted: %s", leaving),
+		Note("The upgrade that the dump shows under way is taken to have finished: %s", upgrading))
+	return input, input.readNodes(nodes)
+}
+
+// Note fills a format with a list, unless that is empty.
+func Note(format string, items []string) []string {
+	if len(items) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf(format, words.List(items, 5))}
+}
+
+func isLive(o object.Object) bool {
+	return o.UID() != "" || o.Text("metadata", "resourceVersion") != ""
+}
+
+func isGenerated(o object.Object) bool {
+	return slices.ContainsFunc(o.List("metadata", "ownerReferences"), func(owner object.Object) bool {
+		kind := owner.Kind()
+		return kind.Group == object.RayService.Group || slices.Contains([]object.Kind{object.Gateway, object.Service, object.Job}, kind)
+	})
+}
+
+// asWritten removes what servers and controllers set. An owner left in place would be missing, and take the object with it.
+func asWritten(o object.Object) object.Object {
+	metadata := object.Object{}
+	for _, key := range []string{"name", "namespace", "labels", "annotations"} {
+		metadata = metadata.With(o.Get("metadata", key), key)
+	}
+	annotations := metadata.Map("annotations").With(nil, "kubectl.kubernetes.io/last-applied-configuration")
+	if metadata = metadata.With(nil, "annotations"); len(annotations) > 0 {
+		metadata = metadata.With(annotations, "annotations")
+	}
+	if o.Kind() == object.Service && isLive(o) && o.Text("spec", "clusterIP") != "None" {
+		o = o.With(nil, "spec", "clusterIP").With(nil, "spec", "clusterIPs")
+	}
+	return o.With(nil, "status").With(metadata, "metadata")
+}
+
+// Ref identifies a manifest, in that namespace if it names none.
+func Ref(manifest scenarios.Manifest, namespace string) object.Ref {
+	ref := object.Object(manifest.Object).Ref()
+	clusterScoped := []string{"Namespace", "GatewayClass", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "PriorityClass", "StorageClass"}
+	if ref.Namespace = cmp.Or(ref.Namespace, namespace); slices.Contains(clusterScoped, ref.Kind.Kind) {
+		ref.Namespace = ""
+	}
+	return ref
+}
+
+// Index returns the objects by their identity.
+func Index(manifests scenarios.Manifests, namespace string) map[object.Ref]object.Object {
+	index := map[object.Ref]object.Object{}
+	for _, manifest := range manifests {
+		index[Ref(manifest, namespace)] = manifest.Object
+	}
+	return index
+}
+
+// Installed reports whether an object is part of the cluster, and so stays though other manifests lack it.
+func (in *Input) Installed(ref object.Ref) bool { return in.installed[ref] }

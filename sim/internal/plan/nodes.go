@@ -1,0 +1,86 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/model/spec"
+	"github.com/raysim/raysim/scenarios"
+)
+
+// longestPoolName leaves room for a node's number in its hostname label.
+const longestPoolName = 50
+
+// readNodes makes a pool of each set of Nodes that the manifests cannot tell apart.
+func (in *Input) readNodes(nodes scenarios.Manifests) error {
+	written, _ := json.Marshal(in.Manifests)
+	pools := map[string]int{}
+	var closed, unsized []string
+	for _, manifest := range nodes {
+		node, err := object.Decode[corev1.Node](manifest.Object)
+		if err != nil {
+			return &scenarios.Error{Position: manifest.Position, Cause: fmt.Sprintf("%s cannot be read: %s", Ref(manifest, ""), err)}
+		}
+		pool := poolOf(node)
+		if hostname := pool.Labels[corev1.LabelHostname]; !strings.Contains(string(written), `"`+hostname+`"`) {
+			delete(pool.Labels, corev1.LabelHostname)
+		}
+		if node.Spec.Unschedulable {
+			closed = append(closed, node.Name)
+		}
+		if len(pool.Resources) == 0 {
+			unsized = append(unsized, node.Name)
+		}
+		likeness, _ := json.Marshal(pool)
+		if i, seen := pools[string(likeness)]; seen {
+			*in.Nodes[i].Count++
+			continue
+		}
+		pools[string(likeness)] = len(in.Nodes)
+		pool.Name, pool.Count = in.poolName(node.Name), new(1)
+		in.Nodes = append(in.Nodes, pool)
+	}
+	if len(nodes) > 0 {
+		in.NodeNotes = slices.Concat(
+			[]string{fmt.Sprintf("The cluster is the %s given, with no autoscaler, and with no pods but those of these manifests", words.Count(len(nodes), "Node"))},
+			Note("Unschedulable, and so hold no pod, not even one that runs there now: %s", closed),
+			Note("Taken to have unlimited CPU and memory and no GPU, since they state no capacity: %s", unsized))
+	}
+	return nil
+}
+
+func poolOf(node *corev1.Node) spec.NodePool {
+	pool := spec.NodePool{Labels: node.Labels, Resources: map[string]resource.Quantity{}}
+	for _, list := range []corev1.ResourceList{node.Status.Capacity, node.Status.Allocatable} {
+		for name, quantity := range list {
+			// Only the standard resources are unlimited when left out.
+			if pool.Resources[string(name)] = quantity; quantity.IsZero() && strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) {
+				delete(pool.Resources, string(name))
+			}
+		}
+	}
+	for _, taint := range node.Spec.Taints {
+		pool.Taints = append(pool.Taints, spec.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
+	}
+	cordon := spec.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	if node.Spec.Unschedulable && !slices.Contains(pool.Taints, cordon) {
+		pool.Taints = append(pool.Taints, cordon)
+	}
+	return pool
+}
+
+func (in *Input) poolName(node string) string {
+	stem := strings.TrimRight(node[:min(len(node), longestPoolName)], "-.")
+	name := stem
+	for i := 2; slices.ContainsFunc(in.Nodes, func(pool spec.NodePool) bool { return pool.Name == name }); i++ {
+		name = fmt.Sprintf("%s-%d", stem, i)
+	}
+	return name
+}

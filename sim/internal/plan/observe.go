@@ -1,0 +1,193 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/internal/checkname"
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/scenarios"
+	"github.com/raysim/raysim/sim/internal/checks"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
+// Observation is a history, split at the change: all that follows the first step.
+type Observation struct {
+	// Began is false if the first step never ended.
+	Began   bool
+	At      time.Duration
+	Settled bool
+	// Refused holds why the API server turned down the change of an object.
+	Refused map[object.Ref]string
+
+	services map[object.Ref]*Service
+	// owners holds the service that each object belongs to, directly or through its cluster.
+	owners map[object.Ref]object.Ref
+	final  map[object.Ref]object.Object
+	serve  map[object.Ref]history.Serve
+}
+
+// Service is what happened to one RayService.
+type Service struct {
+	// Before is the service just before the change, Edited just after the user's write, and After at the end.
+	Before, Edited, After object.Object
+	// Created lists the clusters made since the change.
+	Created []object.Ref
+	// Writes are the operator's since the change, to what the service owns.
+	Writes []history.Write
+	// Reconfigured is set if a cluster from before the change accepted a different Serve config.
+	Reconfigured bool
+	// Pruned lists the fields of the user's write that the CRDs dropped.
+	Pruned []string
+	// Unfit says why the service was not running before the change, Rejections why the change was turned down,
+	// Stuck what it still awaits, and Unasked why a cluster was replaced with no edit.
+	Unfit, Rejections, Stuck, Unasked []string
+	// Done is when the change last had an effect.
+	Done time.Duration
+}
+
+// Service returns what happened to a service, which may never have existed.
+func (o *Observation) Service(ref object.Ref) *Service {
+	o.services[ref] = cmp.Or(o.services[ref], &Service{})
+	return o.services[ref]
+}
+
+// Observe reads the history of a scenario whose first step waits for the manifests to settle.
+func Observe(record *history.History, scenario *scenarios.Scenario) *Observation {
+	o := &Observation{
+		Refused: map[object.Ref]string{}, services: map[object.Ref]*Service{},
+		owners: map[object.Ref]object.Ref{}, final: map[object.Ref]object.Object{},
+	}
+	configs := map[object.Ref]history.ServeConfigured{}
+	for _, entry := range record.Entries {
+		if _, ended := entry.Fact.(history.Ended); ended {
+			break
+		}
+		if write, isWrite := entry.Fact.(history.Write); isWrite {
+			o.track(write)
+		}
+		if step, isStep := entry.Fact.(history.StepBegan); isStep && step.Index == 1 {
+			o.Began, o.At = true, entry.At
+		}
+		if o.Began {
+			o.follow(entry, configs)
+		}
+		if sent, isConfig := entry.Fact.(history.ServeConfigured); isConfig {
+			configs[sent.Cluster] = sent
+		}
+	}
+	_, ended, _ := history.Last[history.Ended](record)
+	o.Settled, o.serve = ended.Settled, ended.Serve
+	for _, final := range ended.Objects {
+		o.final[final.Ref()] = final
+	}
+	for ref, service := range o.services {
+		service.After = o.final[ref]
+	}
+	// What the scenario ignores still explains an outcome.
+	o.explain(checks.Judge(record, &scenarios.Scenario{SettleTimeout: scenario.SettleTimeout}))
+	return o
+}
+
+func (o *Observation) track(write history.Write) {
+	if write.Ref.Kind == object.RayService {
+		if o.owners[write.Ref] = write.Ref; !o.Began {
+			o.Service(write.Ref).Before, o.Service(write.Ref).Edited = write.After, write.After
+		}
+	} else if service, owned := write.After.Owner(object.RayService); owned {
+		o.owners[write.Ref] = service
+	} else if cluster, owned := write.After.Owner(object.RayCluster); owned {
+		o.owners[write.Ref] = o.owners[cluster]
+	}
+}
+
+func (o *Observation) follow(entry history.Entry, configs map[object.Ref]history.ServeConfigured) {
+	subject := story.Subject(entry.Fact)
+	service := o.Service(o.owners[subject])
+	switch fact := entry.Fact.(type) {
+	case history.Refused:
+		if fact.Actor == history.User {
+			o.Refused[fact.Ref] = fact.Reason
+		}
+	case history.Pruned:
+		if fact.Actor == history.User && fact.Ref.Kind == object.RayService {
+			o.Service(fact.Ref).Pruned = append(o.Service(fact.Ref).Pruned, fact.Paths...)
+		}
+	case history.ServeConfigured:
+		if earlier, sent := configs[fact.Cluster]; sent && earlier != fact && !slices.Contains(service.Created, fact.Cluster) {
+			service.Reconfigured, service.Done = true, entry.At
+		}
+	case history.ServeChanged:
+		if service.Reconfigured && len(service.Created) == 0 {
+			service.Done = entry.At
+		}
+	case history.ServeRejected:
+		if !slices.Contains(service.Rejections, fact.String()) {
+			service.Rejections = append(service.Rejections, fact.String())
+		}
+	case history.Write:
+		if service.note(fact) {
+			service.Done = entry.At
+		}
+	}
+}
+
+// note takes in a write, and reports whether it is a step towards the end of the change.
+func (s *Service) note(write history.Write) bool {
+	before, after := write.Before, write.After
+	switch {
+	case write.Ref.Kind == object.RayService:
+		if write.Actor == history.User {
+			s.Edited = after
+		}
+		return rayservice.Active(before) != rayservice.Active(after) || before.Is("Suspended") != after.Is("Suspended")
+	case write.Verb == history.StatusUpdated:
+		return write.Ref.Kind == object.Pod && len(s.Created) == 0 && len(s.Writes) > 0 && after.Is("Ready") && !before.Is("Ready")
+	case write.Actor != history.Operator:
+		return false
+	case write.Ref.Kind == object.RayCluster && write.Verb == history.Created:
+		s.Created = append(s.Created, write.Ref)
+	case write.Ref.Kind == object.Pod && write.Verb != history.Updated && !s.rewrote(object.RayCluster):
+		// With the RayCluster as it was, pods come and go at the autoscaler's word.
+		return false
+	}
+	s.Writes = append(s.Writes, write)
+	return len(s.Created) == 0
+}
+
+func (s *Service) rewrote(kind object.Kind) bool {
+	return slices.ContainsFunc(s.Writes, func(write history.Write) bool { return write.Ref.Kind == kind })
+}
+
+func (o *Observation) explain(outcomes []checks.Outcome) {
+	for _, outcome := range outcomes {
+		for _, violation := range outcome.Violations {
+			service := o.Service(cmp.Or(o.owners[violation.Object], violation.Object))
+			said := append([]string{violation.Seen}, violation.Reasons...)
+			early := !o.Began || violation.At < o.At
+			switch name := outcome.Name; {
+			case early && (name == checkname.SpecAccepted || name == checkname.UpgradeCompletes):
+				service.Unfit = append(service.Unfit, said...)
+			case name == checkname.SpecAccepted:
+				service.Rejections = append(service.Rejections, said...)
+			case name == checkname.UpgradeCompletes:
+				service.Stuck = append(service.Stuck, said...)
+			case name == checkname.NoUnrequestedRollout:
+				service.Unasked = append(service.Unasked, said...)
+			}
+		}
+	}
+	for _, service := range o.services {
+		before := service.Before
+		switch {
+		case before == nil || rayservice.Suspended(before) || rayservice.ManagedElsewhere(before):
+		case rayservice.Ready(before) && rayservice.Active(before).Name != "" && o.Began:
+			service.Unfit = nil
+		case len(service.Unfit) == 0 && !rayservice.Ready(before):
+			service.Unfit = []string{before.Ref().String() + " is not ready: " + cmp.Or(before.Condition("Ready").Text("message"), "its status gives no reason")}
+		}
+	}
+}

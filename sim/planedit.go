@@ -1,0 +1,246 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/raysim/raysim/internal/checkname"
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
+	"github.com/raysim/raysim/scenarios"
+	"github.com/raysim/raysim/sim/internal/plan"
+)
+
+// reactionTime is long enough for the operator to act on a change, if it ever will.
+const reactionTime = 30 * time.Second
+
+// deletable are the kinds whose absence a model would notice.
+var deletable = []object.Kind{
+	object.RayService, object.RayCluster, object.Gateway, object.HTTPRoute, object.GatewayClass, object.ReferenceGrant,
+	object.Namespace, object.Service, object.EndpointSlice, object.Pod, object.Job, object.ResourceQuota,
+}
+
+// editTrial is two sets of manifests, and the scenario that leads from one to the other.
+type editTrial struct {
+	scenario      *scenarios.Scenario
+	before, after map[object.Ref]object.Object
+	services      []object.Ref
+	notes         []string
+}
+
+// PlanEdit deploys one set of manifests, applies another, and deletes what that lacks. It returns the plan and its one
+// run. The verdict is Inconclusive if a service of the first set never gets ready, and Fail if a field is ignored.
+func (r *Runner) PlanEdit(ctx context.Context, before, after scenarios.Manifests, settings PlanSettings) (*Plan, []*Result, error) {
+	e, err := newEditTrial(before, after, settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	result, seen, err := r.try(ctx, e.scenario)
+	if err != nil {
+		return nil, nil, err
+	}
+	var trial Trial
+	for _, ref := range e.services {
+		trial.Services = append(trial.Services, e.change(ref, seen, result))
+	}
+	if !slices.Contains(e.scenario.Checks.Ignore, checkname.SpecApplied) {
+		result.failIgnored(trial)
+	}
+	if trial.Verdict = result.Verdict; len(trial.with(Untried)) > 0 {
+		trial.Verdict = Inconclusive
+	}
+	objects, unjudged := e.otherObjects(seen)
+	operator := fmt.Sprintf("The cluster runs KubeRay %s, with the CRDs of %s (--operator, crds)", strings.Join(result.Operators, ", "), strings.Join(result.CRDs, ", "))
+	return &Plan{
+		Kind: EditPlan, Verdict: trial.Verdict, Summary: summarizeEdit(trial, result), Trials: []Trial{trial}, Objects: objects,
+		Assumptions: slices.Concat([]string{operator}, e.notes, trial.trafficNote(), plan.Note("What the change does to pods is not judged for %s", unjudged)),
+	}, []*Result{result}, nil
+}
+
+func newEditTrial(before, after scenarios.Manifests, settings PlanSettings) (*editTrial, error) {
+	old, err := plan.Read(before)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := plan.Read(after)
+	if err != nil {
+		return nil, err
+	}
+	// The scenario's traffic may name a service of either set.
+	both := *old
+	known := plan.Index(old.Manifests, "")
+	both.Manifests = slices.Concat(old.Manifests, slices.DeleteFunc(slices.Clone(edited.Manifests), func(m scenarios.Manifest) bool {
+		ref := plan.Ref(m, "")
+		return ref.Kind != object.RayService || slices.ContainsFunc(slices.Collect(maps.Keys(known)), func(other object.Ref) bool {
+			return other.Kind == ref.Kind && other.Name == ref.Name && (other.Namespace == ref.Namespace || other.Namespace == "" || ref.Namespace == "")
+		})
+	}))
+	if len(servicesOf(old.Manifests, "")) == 0 {
+		both.Manifests = nil
+	}
+	if len(old.Nodes) == 0 {
+		both.Nodes, both.NodeNotes = edited.Nodes, edited.NodeNotes
+	} else if len(edited.Nodes) > 0 && !reflect.DeepEqual(old.Nodes, edited.Nodes) {
+		both.NodeNotes = append(both.NodeNotes, "The nodes are those from before the edit, which cannot change them")
+	}
+	scenario, notes, err := settings.scenario(&both, before)
+	if err != nil {
+		return nil, err
+	}
+	namespace := scenario.Namespace
+	e := &editTrial{scenario: scenario, notes: notes, before: plan.Index(old.Manifests, namespace), after: plan.Index(edited.Manifests, namespace)}
+	scenario.Name, scenario.Manifests = "edit", old.Manifests
+	for _, ref := range servicesOf(slices.Concat(old.Manifests, edited.Manifests), namespace) {
+		if !slices.Contains(e.services, ref) {
+			e.services = append(e.services, ref)
+		}
+	}
+
+	if len(edited.Manifests) > 0 {
+		scenario.Steps = append(scenario.Steps, scenarios.Step{Apply: edited.Manifests})
+	}
+	// Namespaces sort early, and must outlast what is in them.
+	for _, ref := range slices.Backward(slices.SortedFunc(maps.Keys(e.before), func(a, b object.Ref) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), a.Compare(b))
+	})) {
+		switch {
+		case e.after[ref] != nil:
+		case old.Installed(ref):
+			e.after[ref] = e.before[ref]
+		case slices.Contains(deletable, ref.Kind):
+			target := strings.ToLower(ref.Kind.String()) + strings.ReplaceAll("/"+ref.Namespace+"/"+ref.Name, "//", "/")
+			scenario.Steps = append(scenario.Steps, scenarios.Step{Delete: target})
+		}
+	}
+	scenario.Steps = append(scenario.Steps, sleepFor(reactionTime))
+	return e, nil
+}
+
+var effectsOfFates = map[plan.Fate]Effect{
+	plan.InNewCluster: NewCluster, plan.InPlace: InPlace, plan.InServe: ServeUpdate,
+	plan.Stored: Stored, plan.Ignored: Ignored, plan.Rejected: Rejected,
+}
+
+func (e *editTrial) change(ref object.Ref, seen *plan.Observation, result *Result) ServiceChange {
+	change, service := serviceChange(ref, seen, result), seen.Service(ref)
+	if change.Effect == Untried {
+		return change
+	}
+	if e.before[ref] != nil && e.after[ref] != nil {
+		for _, field := range seen.Fields(ref, e.before[ref], e.after[ref]) {
+			change.Fields = append(change.Fields, FieldChange{Path: field.Path, Effect: effectsOfFates[field.Fate], Reason: field.Reason})
+		}
+	}
+	someField := func(effect Effect) bool {
+		return slices.ContainsFunc(change.Fields, func(field FieldChange) bool { return field.Effect == effect })
+	}
+	switch was, is := rayservice.Suspended(service.Before), rayservice.Suspended(service.After); {
+	case len(service.Rejections) > 0:
+		change.Effect, change.Details, change.Stuck = Rejected, service.Rejections, false
+	case e.before[ref] == nil:
+		change.Effect = Added
+	case e.after[ref] == nil || service.After == nil:
+		change.Effect = Deleted
+	case is && !was:
+		change.Effect = Suspended
+	case was && !is:
+		change.Effect = Resumed
+	case len(service.Created) > 0:
+		change.Effect, change.Details = NewCluster, append(change.Details, service.Unasked...)
+	case someField(InPlace), len(service.Writes) > 0 && !service.Reconfigured:
+		change.Effect, change.Details = InPlace, append(change.Details, service.Rewrites()...)
+	case service.Reconfigured:
+		change.Effect = ServeUpdate
+	case someField(Ignored):
+		change.Effect = Ignored
+	case someField(Stored):
+		change.Effect = Stored
+	default:
+		change.Effect = Unchanged
+	}
+	return change
+}
+
+// otherObjects also names those among them whose change would reach pods in ways that are not traced.
+func (e *editTrial) otherObjects(seen *plan.Observation) (changes []ObjectChange, unjudged []string) {
+	all := maps.Clone(e.before)
+	maps.Copy(all, e.after)
+	for _, ref := range slices.SortedFunc(maps.Keys(all), object.Ref.Compare) {
+		change := ObjectChange{Object: ref.String(), Effect: InPlace}
+		switch {
+		case ref.Kind == object.RayService || !seen.Began:
+			continue
+		case seen.Refused[ref] != "":
+			change.Effect = Rejected
+		case e.before[ref] == nil:
+			change.Effect = Added
+		case e.after[ref] == nil:
+			change.Effect = Deleted
+		case !plan.Differ(e.before[ref], e.after[ref]):
+			continue
+		}
+		if changes = append(changes, change); change.Effect != Added && (!slices.Contains(deletable, ref.Kind) || ref.Kind == object.RayCluster) {
+			unjudged = append(unjudged, change.Object)
+		}
+	}
+	return changes, unjudged
+}
+
+// failIgnored puts ignored fields under spec-applied, which by itself looks only at rayClusterConfig, and may only warn.
+func (r *Result) failIgnored(trial Trial) {
+	var violations []Violation
+	for _, service := range trial.Services {
+		for _, field := range service.Fields {
+			if field.Effect == Ignored {
+				violations = append(violations, Violation{
+					Seconds: r.VirtualSeconds, Object: "rayservice/" + service.Service, Expected: "every edited field takes effect",
+					Seen: fmt.Sprintf("the edit of %s in %s was ignored: %s", field.Path, service.Service, field.Reason),
+				})
+			}
+		}
+	}
+	if len(violations) == 0 {
+		return
+	}
+	check := r.checkNamed(checkname.SpecApplied)
+	if check.Status, check.Message = Failed, violations[0].Seen; len(violations) > 1 {
+		check.Message += fmt.Sprintf(" (and %d more)", len(violations)-1)
+	}
+	check.Violations = append(violations, check.Violations...)
+	check.Violations = check.Violations[:min(len(check.Violations), mostViolations)]
+	r.conclude(nil)
+}
+
+func summarizeEdit(trial Trial, result *Result) string {
+	if names := trial.notRunning(); len(names) > 0 {
+		return fmt.Sprintf("The edit could not be judged: before it, %s never got ready.", words.List(names, 3))
+	}
+	var clauses []string
+	say := func(format string, names []string) { clauses = append(clauses, plan.Note(format, names)...) }
+	say("is rejected for %s", trial.with(Rejected))
+	say("deletes %s", trial.with(Deleted))
+	say("adds %s", trial.with(Added))
+	say("suspends %s", trial.with(Suspended))
+	say("resumes %s", trial.with(Resumed))
+	say("starts a new cluster for %s", trial.with(NewCluster))
+	say("updates %s in place", trial.with(InPlace))
+	say("updates only Serve for %s", trial.with(ServeUpdate))
+	say("is stored for the next upgrade of %s", trial.with(Stored))
+	say("is ignored for %s", trial.with(Ignored))
+	say("is partly ignored for %s", trial.named(func(service ServiceChange) bool {
+		return service.Effect != Ignored && slices.ContainsFunc(service.Fields, func(field FieldChange) bool { return field.Effect == Ignored })
+	}))
+	say("never finishes for %s", trial.named(func(service ServiceChange) bool { return service.Stuck }))
+	summary := "The edit " + cmp.Or(strings.Join(clauses, "; "), "changes no service") + "."
+	if failed := result.Metrics.FailedRequests; failed > 0 {
+		summary += fmt.Sprintf(" %s failed.", words.Count(failed, "request"))
+	}
+	return summary
+}

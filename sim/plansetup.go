@@ -1,0 +1,154 @@
+package sim
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/internal/checkname"
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/model/spec"
+	"github.com/raysim/raysim/scenarios"
+	"github.com/raysim/raysim/sim/internal/engine"
+	"github.com/raysim/raysim/sim/internal/plan"
+)
+
+// PlanSettings say where a plan's cluster, timing, traffic and checks come from. The zero value takes the defaults.
+type PlanSettings struct {
+	// Scenario names a file, or a scenario of the library. Its manifests, steps and expect are not used.
+	Scenario string
+	Options  []scenarios.Option
+}
+
+// Starter returns a commented scenario file for manifests, or for a dump of a live cluster.
+func Starter(manifests scenarios.Manifests) ([]byte, error) {
+	input, err := plan.Read(manifests)
+	if err != nil {
+		return nil, err
+	}
+	scenario, _, err := PlanSettings{}.scenario(input, manifests)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Starter(input, scenario.Name)
+}
+
+// scenario deploys the input, and says what was assumed in doing so. read is what the input was read from.
+func (s PlanSettings) scenario(input *plan.Input, read scenarios.Manifests) (*scenarios.Scenario, []string, error) {
+	if !slices.ContainsFunc(input.Manifests, func(m scenarios.Manifest) bool { return object.Object(m.Object).Kind() == object.RayService }) {
+		problem := &scenarios.Error{Position: scenarios.Position{File: "manifests"}, Cause: "there is no RayService (apiVersion ray.io/v1) among the objects"}
+		if len(read) > 0 {
+			problem.Position.File = read[0].Position.File
+		}
+		return nil, nil, problem
+	}
+	options, notes := s.Options, slices.Clone(input.Notes)
+	if len(input.Nodes) > 0 {
+		if base, err := scenarios.ForManifests(input.Manifests, s.Scenario); err == nil && len(base.Cluster.Nodes) > 0 {
+			notes = append(notes, "The nodes are those of "+s.Scenario+", not the Nodes among the manifests")
+		} else {
+			// As the first assignment, so that the caller's own can change the pools.
+			pools, _ := json.Marshal(input.Nodes)
+			options, notes = append([]scenarios.Option{scenarios.Set("cluster.nodes=" + string(pools))}, options...), append(notes, input.NodeNotes...)
+		}
+	}
+	scenario, err := scenarios.ForManifests(input.Manifests, s.Scenario, options...)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(scenario.Manifests) > len(input.Manifests) || len(scenario.Steps) != 1 || scenario.Steps[0].Wait == nil {
+		return nil, nil, &scenarios.Error{
+			Position: scenarios.Position{File: "--set"}, Cause: "a plan makes its own manifests and steps; raysim init writes a scenario in which you can change them",
+		}
+	}
+	scenario.Description, scenario.Expect, scenario.Steps = "", nil, []scenarios.Step{waitUntilSettled()}
+	if len(scenario.Cluster.Nodes) == 0 {
+		notes = append(notes, "No nodes were given, so a lack of GPUs cannot show: add Nodes to the input, or cluster.nodes to a scenario")
+	}
+	if scenario.Operator.Args == nil && scenario.Operator.Env == nil {
+		notes = append(notes, "The operator runs with its default flags and environment (operator.args, operator.env)")
+	}
+	return scenario, notes, nil
+}
+
+func waitUntilSettled() scenarios.Step {
+	return scenarios.Step{Wait: &scenarios.Wait{State: scenarios.Settled}}
+}
+
+func sleepFor(d time.Duration) scenarios.Step { return scenarios.Step{Sleep: new(spec.Duration(d))} }
+
+// servicesOf lists the RayServices among manifests, in their order.
+func servicesOf(manifests scenarios.Manifests, namespace string) []object.Ref {
+	var services []object.Ref
+	for _, manifest := range manifests {
+		if ref := plan.Ref(manifest, namespace); ref.Kind == object.RayService {
+			services = append(services, ref)
+		}
+	}
+	return services
+}
+
+// try runs one of a plan's scenarios.
+func (r *Runner) try(ctx context.Context, scenario *scenarios.Scenario) (*Result, *plan.Observation, error) {
+	result, record, err := r.run(ctx, scenario, engine.Options{TrafficOutlivesServices: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	seen := plan.Observe(record, scenario)
+	// A field that was being dropped before the change is not the change's doing.
+	droppedSince := slices.ContainsFunc(result.Skew, func(skew Skew) bool {
+		return skew.Change == "pruned" && skew.Writer == string(history.User) && skew.Seconds >= seconds(seen.At)
+	})
+	if check := result.checkNamed(checkname.NoPrunedFields); check.Status == Failed && !droppedSince && !slices.Contains(scenario.Checks.Require, check.Name) {
+		check.Status, check.Message = Warned, "already before the change, "+check.Message
+		result.conclude(nil)
+	}
+	return result, seen, nil
+}
+
+func (r *Result) checkNamed(name string) *Check {
+	return &r.Checks[slices.IndexFunc(r.Checks, func(check Check) bool { return check.Name == name })]
+}
+
+// serviceChange fills in what both kinds of plan say of a service. Its Effect is empty unless that is Untried.
+func serviceChange(ref object.Ref, seen *plan.Observation, result *Result) ServiceChange {
+	service := seen.Service(ref)
+	change := ServiceChange{Service: ref.Short(), Metrics: result.Services[ref.Short()], Stuck: len(service.Stuck) > 0, Details: service.Stuck}
+	if !seen.Began || len(service.Unfit) > 0 {
+		change.Effect, change.Stuck, change.Details = Untried, false, service.Unfit
+	} else if service.Done > 0 && !change.Stuck {
+		change.Seconds = new(seconds(service.Done - seen.At))
+	}
+	return change
+}
+
+// named lists the services that a test holds for.
+func (t Trial) named(test func(ServiceChange) bool) []string {
+	var names []string
+	for _, service := range t.Services {
+		if test(service) {
+			names = append(names, service.Service)
+		}
+	}
+	return names
+}
+
+func (t Trial) with(effect Effect) []string {
+	return t.named(func(service ServiceChange) bool { return service.Effect == effect })
+}
+
+// notRunning lists the services that kept the change from being tried, which may have held up the others too.
+func (t Trial) notRunning() []string {
+	if names := t.named(func(service ServiceChange) bool { return service.Effect == Untried && len(service.Details) > 0 }); len(names) > 0 {
+		return names
+	}
+	return t.with(Untried)
+}
+
+func (t Trial) trafficNote() []string {
+	return plan.Note("No request was sent, so no outage could show: %s", t.named(func(service ServiceChange) bool {
+		return service.Metrics.Requests == 0 && service.Effect != Untried
+	}))
+}
