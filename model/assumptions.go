@@ -21,6 +21,9 @@ func (w *World) noteIfInert(kind object.Kind, served bool) {
 		object.EndpointSlice, object.RayService, object.RayCluster,
 		object.GatewayClass, object.Gateway, object.HTTPRoute, object.ReferenceGrant,
 	}
+	if served && w.config.Dashboards != nil {
+		modelled = append(modelled, object.Ingress, object.Route, object.IngressConfig)
+	}
 	resource, _ := w.resourceOf(kind)
 	belongsToAddon := served && resource.Source != "" && kind.Group != object.RayService.Group && kind.Group != object.Gateway.Group
 	if !slices.Contains(modelled, kind) && !belongsToAddon {

@@ -13,6 +13,7 @@ import (
 	"github.com/raysim/raysim/model/internal/cluster"
 	"github.com/raysim/raysim/model/internal/faults"
 	"github.com/raysim/raysim/model/internal/gateway"
+	"github.com/raysim/raysim/model/internal/ingress"
 	"github.com/raysim/raysim/model/internal/kube"
 	"github.com/raysim/raysim/model/internal/ray"
 	"github.com/raysim/raysim/model/internal/traffic"
@@ -32,6 +33,8 @@ type Config struct {
 	Traffic []spec.Source
 	// TrafficOutlivesServices keeps clients sending to a service that is deleted.
 	TrafficOutlivesServices bool
+	// Dashboards, if set, has the history say how each RayCluster's dashboard is reached from outside.
+	Dashboards *history.DashboardsExpected
 	// Namespace is for objects that name none, and FieldValidation for the user's writes.
 	Namespace       string
 	FieldValidation string
@@ -79,6 +82,13 @@ func assemble(config Config, env *cluster.Env, server cluster.Server) (_ *World,
 		}
 		return server.Create(history.Kubernetes, pod)
 	})
+	router, err := ingress.NewRouter(env, config.Cluster.Platform == spec.OpenShift)
+	if err != nil {
+		return nil, err
+	}
+	if config.Dashboards != nil {
+		router.FollowDashboards(*config.Dashboards)
+	}
 	w.services = kube.NewProxy(env)
 	w.ray = ray.NewRuntime(env, config.Serve)
 	w.gateways = gateway.New(env, config.Cluster.GatewayClasses)

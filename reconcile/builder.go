@@ -34,6 +34,9 @@ type Program struct {
 	Release   string
 	Path      string
 	Overrides []Override
+
+	// exposure means the built-in add-on, built inside the release.
+	exposure bool
 }
 
 // Override is a Go file whose functions replace those of the same names in one of a program's packages.
@@ -44,6 +47,9 @@ type OverrideError = override.Error
 
 // String names the program in reports.
 func (p Program) String() string {
+	if p.exposure {
+		return exposureName
+	}
 	name := cmp.Or(p.Release, p.Path)
 	for _, file := range p.Overrides {
 		name += "+" + filepath.Base(file.Path)
@@ -52,7 +58,7 @@ func (p Program) String() string {
 }
 
 func (p Program) title() string {
-	if p.Path != "" {
+	if p.Path != "" || p.exposure {
 		return p.String()
 	}
 	return "KubeRay " + p.String()
@@ -75,21 +81,28 @@ type Builder struct {
 // Build returns the path of a program's hosted binary.
 func (b *Builder) Build(ctx context.Context, program Program) (string, error) {
 	identity := fingerprint(program, b.platform())
-	return b.binaries.get(identity, func() (string, error) {
-		if program.Path != "" {
+	return b.binaries.get(program.String()+identity, func() (string, error) {
+		switch {
+		case program.Path != "":
 			return b.buildCheckout(ctx, program)
+		case program.exposure:
+			return b.buildExposure(ctx, program)
 		}
-		return b.cache().Get(ctx, binaryName(program.Release, identity), func(path string) error {
-			dir, err := b.source(ctx, program.Release)
-			if err != nil {
-				return err
-			}
-			job, err := b.prepare(ctx, program, dir, filepath.Dir(path))
-			if err != nil {
-				return err
-			}
-			return job.link(ctx, path)
-		})
+		return b.buildRelease(ctx, program, binaryName(program.Release, identity))
+	})
+}
+
+func (b *Builder) buildRelease(ctx context.Context, program Program, name string) (string, error) {
+	return b.cache().Get(ctx, name, func(path string) error {
+		dir, err := b.source(ctx, program.Release)
+		if err != nil {
+			return err
+		}
+		job, err := b.prepare(ctx, program, dir, filepath.Dir(path))
+		if err != nil {
+			return err
+		}
+		return job.link(ctx, path)
 	})
 }
 
@@ -100,7 +113,7 @@ func (b *Builder) buildCheckout(ctx context.Context, program Program) (string, e
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	job, err := b.prepare(ctx, program, operatorDir(program.Path), scratch)
+	job, err := b.prepare(ctx, program, mainDir(operatorDir(program.Path)), scratch)
 	if err != nil {
 		return "", err
 	}
@@ -154,6 +167,15 @@ func operatorDir(path string) string {
 	nested := filepath.Join(path, "ray-operator")
 	if _, err := os.Stat(filepath.Join(nested, "go.mod")); err == nil {
 		return nested
+	}
+	return path
+}
+
+// mainDir accepts the root of a Kubebuilder project, whose main package is in cmd.
+func mainDir(path string) string {
+	_, atRoot := os.Stat(filepath.Join(path, "main.go"))
+	if _, nested := os.Stat(filepath.Join(path, "cmd", "main.go")); atRoot != nil && nested == nil {
+		return filepath.Join(path, "cmd")
 	}
 	return path
 }

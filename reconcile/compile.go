@@ -56,6 +56,8 @@ type buildJob struct {
 	builder *Builder
 	title   string
 	dir     string
+	// target is the main package, relative to dir.
+	target  string
 	overlay string
 }
 
@@ -64,7 +66,7 @@ func (b *Builder) prepare(ctx context.Context, program Program, dir, scratch str
 	if err != nil {
 		return nil, err
 	}
-	job := &buildJob{builder: b, title: program.title(), dir: dir, overlay: filepath.Join(scratch, "overlay.json")}
+	job := &buildJob{builder: b, title: program.title(), dir: dir, target: ".", overlay: filepath.Join(scratch, "overlay.json")}
 	listed, err := b.goCommand(ctx, dir, nil, "list", "-find", "-f", "{{.Name}}\n{{.Module.Path}}\n{{.Module.Dir}}", ".")
 	if err != nil {
 		return nil, job.failure(err)
@@ -79,7 +81,13 @@ func (b *Builder) prepare(ctx context.Context, program Program, dir, scratch str
 	if err != nil {
 		return nil, err
 	}
-	files[filepath.Join(dir, hookFile)] = fmt.Appendf(nil, hook, module+"/"+hostDir)
+	if program.exposure {
+		job.target = "./" + exposureDir
+		for name, code := range exposureFiles(module) {
+			files[filepath.Join(root, name)] = code
+		}
+	}
+	files[filepath.Join(dir, job.target, hookFile)] = fmt.Appendf(nil, hook, module+"/"+hostDir)
 	_, noPriorities := b.goCommand(ctx, dir, nil, "list", "-find", "sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue")
 	for name, code := range hostFiles() {
 		if name != "priority.go" || noPriorities == nil {
@@ -107,13 +115,13 @@ func writeOverlay(path string, files map[string][]byte) error {
 
 // compile builds every package, and returns a hash of the results.
 func (j *buildJob) compile(ctx context.Context) (string, error) {
-	ids, err := j.run(ctx, "Compiling", "list", "-overlay", j.overlay, "-deps", "-export", "-f", "{{.BuildID}}", ".")
+	ids, err := j.run(ctx, "Compiling", "list", "-overlay", j.overlay, "-deps", "-export", "-f", "{{.BuildID}}", j.target)
 	return shortHash([]byte(ids)), err
 }
 
 func (j *buildJob) link(ctx context.Context, output string) error {
 	j.builder.say("Building %s. The first build takes a few minutes; the result is cached.", j.title)
-	_, err := j.run(ctx, "Building", "build", "-v", "-overlay", j.overlay, "-buildvcs=false", "-ldflags=-s -w", "-o", output, ".")
+	_, err := j.run(ctx, "Building", "build", "-v", "-overlay", j.overlay, "-buildvcs=false", "-ldflags=-s -w", "-o", output, j.target)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/raysim/raysim/reconcile"
+	"github.com/raysim/raysim/scenarios"
 	"github.com/raysim/raysim/sim"
 )
 
@@ -75,6 +76,12 @@ func buildOperatorsCommand() *cobra.Command {
 					return err
 				}
 				fmt.Fprintln(command.OutOrStdout(), program, "is ready")
+			}
+			if slices.Contains(names, reconcile.NewestRelease) || slices.Contains(names, scenarios.Current) {
+				if _, err := builder.Build(ctx, reconcile.DashboardExposure()); err != nil {
+					return err
+				}
+				fmt.Fprintln(command.OutOrStdout(), reconcile.DashboardExposure(), "is ready")
 			}
 			_, err := builder.GatewayCRDs(ctx, reconcile.DefaultGatewayAPI)
 			return err

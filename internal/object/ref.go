@@ -27,6 +27,9 @@ var (
 	Lease          = Kind{Group: "coordination.k8s.io", Kind: "Lease"}
 	EndpointSlice  = Kind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
 	Job            = Kind{Group: "batch", Kind: "Job"}
+	Ingress        = Kind{Group: "networking.k8s.io", Kind: "Ingress"}
+	Route          = Kind{Group: "route.openshift.io", Kind: "Route"}
+	IngressConfig  = Kind{Group: "config.openshift.io", Kind: "Ingress"}
 	RayService     = Kind{Group: "ray.io", Kind: "RayService"}
 	RayCluster     = Kind{Group: "ray.io", Kind: "RayCluster"}
 	GatewayClass   = Kind{Group: gatewayGroup, Kind: "GatewayClass"}

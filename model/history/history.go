@@ -21,13 +21,14 @@ const (
 	Kubernetes Actor = "kubernetes"
 	Autoscaler Actor = "ray-autoscaler"
 	Gateway    Actor = "gateway-controller"
+	Router     Actor = "ingress-router"
 	Fault      Actor = "fault"
 )
 
 // UnderTest reports whether the actor is KubeRay or an add-on.
 func (a Actor) UnderTest() bool {
 	switch a {
-	case User, Kubernetes, Autoscaler, Gateway, Fault:
+	case User, Kubernetes, Autoscaler, Gateway, Router, Fault:
 		return false
 	default:
 		return true

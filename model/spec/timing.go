@@ -21,6 +21,7 @@ const (
 	JobRun            DelayName = "jobRun"
 	EndpointSync      DelayName = "endpointSync"
 	KubeProxy         DelayName = "kubeProxy"
+	RouterReload      DelayName = "routerReload"
 	NodeNotReady      DelayName = "nodeNotReady"
 	NodeEviction      DelayName = "nodeEviction"
 	RayStart          DelayName = "rayStart"
@@ -63,6 +64,7 @@ var delays = map[DelayName]delayInfo{
 	JobRun:            {"A Job's pod runs for %s", Fixed(5 * time.Second), assumed, false},
 	EndpointSync:      {"EndpointSlices follow their pods in %s", Fixed(100 * ms), assumed, false},
 	KubeProxy:         {"kube-proxy follows EndpointSlices in %s", Delay{100 * ms, 2 * time.Second}, assumed, true},
+	RouterReload:      {"The router or ingress controller follows Routes and Ingresses in %s", Fixed(time.Second), assumed, false},
 	NodeNotReady:      {"A silent node is marked not ready after %s", Fixed(50 * time.Second), "Kubernetes' node-monitor-grace-period", true},
 	NodeEviction:      {"Pods leave a lost node %s after that", Fixed(5 * time.Minute), "Kubernetes' default toleration", true},
 	RayStart:          {"Ray starts in a running container in %s", Fixed(5 * time.Second), assumed, false},

@@ -71,7 +71,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (*R
 	world, err := model.New(ctx, model.Config{
 		Seed: scenario.Seed, Cluster: scenario.Cluster, Timing: scenario.Timing, Serve: scenario.Serve,
 		Traffic: scenario.Traffic, TrafficOutlivesServices: options.TrafficOutlivesServices,
-		Namespace: scenario.Namespace, FieldValidation: scenario.FieldValidation,
+		Namespace: scenario.Namespace, FieldValidation: scenario.FieldValidation, Dashboards: expectedDashboards(scenario.Addons),
 	})
 	if err != nil {
 		return nil, err

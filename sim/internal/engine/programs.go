@@ -57,7 +57,7 @@ func prepare(ctx context.Context, scenario *scenarios.Scenario, options Options)
 		return nil, err
 	}
 	for _, described := range scenario.Addons {
-		launch, err := p.addon(described, scenario)
+		launch, err := p.addon(described)
 		if err != nil {
 			return nil, err
 		}
@@ -116,14 +116,6 @@ func (p preparer) launch(operator scenarios.Operator) (reconcile.Launch, error) 
 		err = &scenarios.Error{Position: scenarios.Position{File: bad.Path, Line: bad.Line}, Cause: bad.Cause}
 	}
 	return reconcile.Launch{Binary: binary, Version: program.String(), Args: operator.Args, Env: operator.Env}, err
-}
-
-func (p preparer) addon(described scenarios.Addon, _ *scenarios.Scenario) (reconcile.Launch, error) {
-	if described.Path == "" {
-		return reconcile.Launch{}, fmt.Errorf("the add-on %s is not available", described.Name)
-	}
-	binary, err := p.Builder.Build(p.ctx, reconcile.Program{Path: described.Path})
-	return reconcile.Launch{Binary: binary, Version: described.Path, Args: described.Args, Env: described.Env}, err
 }
 
 func (p preparer) crdSets(crds scenarios.CRDs) (sets []crdSet, err error) {

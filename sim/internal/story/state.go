@@ -73,6 +73,8 @@ func Subject(fact history.Fact) object.Ref {
 		return fact.Cluster
 	case history.ServeChanged:
 		return fact.Cluster
+	case history.DashboardChanged:
+		return fact.Cluster
 	case history.ServeRejected:
 		return fact.Cluster
 	case history.Pruned:

@@ -106,6 +106,10 @@ func (n *narrator) tell() {
 		if text := fact.String(); n.isNews(fmt.Sprint(reflect.TypeOf(fact), Subject(fact)), text) {
 			n.say("serve", minor, "%s", text)
 		}
+	case history.DashboardChanged:
+		if fact.Running && n.isNews(fmt.Sprint("dashboard", fact.Cluster), fact.String()) {
+			n.say("route", minor, "%s", fact)
+		}
 	case history.Unschedulable:
 		n.say("pod", n.isNews(fmt.Sprint("pending", n.clusters[fact.Pod]), "said"), "%s", fact)
 	case history.ContainerExited:

@@ -69,7 +69,7 @@ func Resources() []*served.Resource {
 			traits{CreatesOnUpdate: true, NeedsResourceVersion: true}),
 		define("EndpointSlice.discovery.k8s.io", "endpointslices", namespaced,
 			rules[discoveryv1.EndpointSlice]{defaults: defaultEndpointSlice}, generation),
-		define("Ingress."+networking, "ingresses ing", namespaced, rules[networkingv1.Ingress]{}, generation),
+		define("Ingress."+networking, "ingresses ing", namespaced, rules[networkingv1.Ingress]{admit: admitIngress}, generation),
 		define("IngressClass."+networking, "ingressclasses", clusterWide, rules[networkingv1.IngressClass]{}, generation),
 		define("NetworkPolicy."+networking, "networkpolicies netpol", namespaced,
 			rules[networkingv1.NetworkPolicy]{defaults: defaultNetworkPolicy}, generation),
