@@ -1,0 +1,12 @@
+apiVersion: raysim/v1
+kind: Scenario
+description: On OpenShift with OAuth off, the original design makes nothing and says nothing.
+cluster: {platform: openshift}
+addons:
+  - {name: dashboard-exposure, behavior: original, oauth: false}
+manifests: [manifests/exposure-cluster.yaml]
+steps:
+  - wait: ready
+  - assert: size(objects("route")) == 0 && size(objects("ingress")) == 0
+  - assert: '!objects("events.events.k8s.io").exists(e, e.reportingController == "dashboard-exposure")'
+expect: {fail: [dashboard-exposed]}

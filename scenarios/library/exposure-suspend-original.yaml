@@ -1,0 +1,13 @@
+apiVersion: raysim/v1
+kind: Scenario
+description: The original design leaves a suspended cluster's Route, Service, Secret, account and cluster-wide binding behind.
+cluster: {platform: openshift}
+addons:
+  - {name: dashboard-exposure, behavior: original}
+manifests: [manifests/exposure-cluster.yaml]
+steps:
+  - wait: ready
+  - patch: {target: raycluster/lab, merge: {spec: {suspend: true}}}
+  - wait: settled
+  - assert: size(objects("pod")) == 0 && present("route/ray-dashboard-lab") && present("clusterrolebinding/lab-default-auth")
+expect: {fail: [no-orphans]}
