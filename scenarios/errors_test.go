@@ -59,6 +59,8 @@ var badInputs = []struct {
 	{"crds: {gatewayAPI: 1.4}", 4, "write v1.4.0"},
 	{"addons: [{name: dashboard}]", 4, `unknown add-on "dashboard"; did you mean "dashboard-exposure"?`},
 	{"addons: [{path: ., oauth: true}]", 4, "only to the built-in"},
+	{"addons: [{name: kuberay, path: .}]", 4, `reports use the name "kuberay" for something else`},
+	{"addons: [{name: dashboard-exposure, ingressDomain: 'https://a.b'}]", 4, "is not a domain"},
 	{"addons: [{name: dashboard-exposure}, {name: dashboard-exposure}]", 4, "already is an add-on"},
 
 	{"cluster:\n  gatewayClasses:\n  - name: a\n    profile: nginx", 7, `unknown profile "nginx" (known: istio, envoy-gateway,`},

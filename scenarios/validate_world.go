@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model/history"
 	"github.com/raysim/raysim/model/spec"
 )
 
@@ -88,6 +89,12 @@ func (v *validator) checkAddons(addons []Addon) {
 			}
 		}
 		name := cmp.Or(addon.Name, filepath.Base(addon.Path))
+		if actor := history.Actor(name); actor == history.Operator || !actor.UnderTest() {
+			v.fail(path.key("name"), "reports use the name %q for something else; give the add-on another", name)
+		}
+		if addon.IngressDomain != "" && len(validation.IsDNS1123Subdomain(addon.IngressDomain)) > 0 {
+			v.fail(path.key("ingressDomain"), "%q is not a domain in lower case, such as apps.example.com", addon.IngressDomain)
+		}
 		if slices.Contains(v.addons, name) {
 			v.fail(path.key("name"), "there already is an add-on named %q", name)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -103,6 +104,10 @@ func withDefaults(scenario scenarios.Scenario) *scenarios.Scenario {
 	scenario.MaxDuration = cmp.Or(scenario.MaxDuration, spec.Duration(24*time.Hour))
 	if scenario.Operator.Path == "" {
 		scenario.Operator.Release = cmp.Or(scenario.Operator.Release, scenarios.Current)
+	}
+	scenario.Addons = slices.Clone(scenario.Addons)
+	for i, addon := range scenario.Addons {
+		scenario.Addons[i].Name = cmp.Or(addon.Name, filepath.Base(addon.Path))
 	}
 	if scenario.Steps == nil {
 		scenario.Steps = []scenarios.Step{{Wait: &scenarios.Wait{State: scenarios.Ready}}}

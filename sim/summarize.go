@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/raysim/raysim/internal/object"
@@ -51,9 +50,8 @@ func summarize(scenario *scenarios.Scenario, record *engine.Record) *Result {
 		if result.Calls[string(kind.Actor)] == nil {
 			result.Calls[string(kind.Actor)] = map[string]int{}
 		}
-		// client-go batches and drops Events as its goroutines happen to run.
-		if kind.Resource != "events" {
-			result.Calls[string(kind.Actor)][strings.TrimSpace(strings.ToLower(kind.Verb)+" "+kind.Resource)] = count
+		if kind.Repeatable() {
+			result.Calls[string(kind.Actor)][kind.Name()] = count
 		}
 	}
 

@@ -4,6 +4,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +33,8 @@ type World interface {
 	Objects(kind string) ([]object.Object, error)
 	Shifted(service object.Object) int
 	Request(service object.Object, path string) (Answer, error)
+	// Calls counts a controller's calls so far, by the names that reports give them.
+	Calls(controller string) map[string]int
 }
 
 // Answer is what a request would get now.
@@ -64,12 +67,12 @@ func Compile(source string, variables []string) (*Expr, error) {
 	}
 	compiled := &Expr{program: program, result: checked.OutputType()}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
-		compiled.usesTime = compiled.usesTime || reference.Name == nowName
+		compiled.usesTime = compiled.usesTime || reference.Name == nowName || slices.Contains(reference.OverloadIDs, "world_calls")
 	}
 	return compiled, nil
 }
 
-// UsesTime reports whether the value can change while no object does, because it reads now.
+// UsesTime reports whether the value can change while no object does, because it reads now or counts calls.
 func (e *Expr) UsesTime() bool { return e.usesTime }
 
 // CheckBoolean returns an error if the expression can never be true or false.

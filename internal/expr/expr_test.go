@@ -60,6 +60,10 @@ func (w *world) Objects(kind string) ([]object.Object, error) {
 	return w.pods, nil
 }
 
+func (w *world) Calls(controller string) map[string]int {
+	return map[string]map[string]int{"kuberay": {"discover": 4}}[controller]
+}
+
 func (w *world) Request(service object.Object, path string) (expr.Answer, error) {
 	if path != "/" {
 		return expr.Answer{Status: 404}, nil
@@ -88,6 +92,8 @@ func TestEval(t *testing.T) {
 		`objects("pod").map(p, p.metadata.name)`:                    []any{"pod-0", "pod-1"},
 		`objects("pod")[1].metadata.name in names`:                  true,
 		`present("rayservice/demo")`:                                true,
+		`calls("kuberay", "discover")`:                              int64(4),
+		`calls("kuberay", "delete pods")`:                           int64(0),
 		`present("pod/gone")`:                                       false,
 		`present("pod/gone") && object("pod/gone").spec.x`:          false,
 		`condition(service, "Ready")`:                               true,
@@ -126,6 +132,7 @@ func TestOnlyMissingThingsAreAbsent(t *testing.T) {
 		`objects("pod").all(p, p.status.ready)`:                 true,
 		`request(service, "/x").userConfig.a == 1`:              true,
 		`objects("pod").filter(p, false).first().value().ready`: true,
+		`calls("kubray", "discover") == 0`:                      true,
 		`notYetSet == 1`:                                        true,
 		`present("widget/a")`:                                   false,
 		`size(objects("widget")) == 0`:                          false,
@@ -172,6 +179,7 @@ func TestCheckBoolean(t *testing.T) {
 
 func TestUsesTime(t *testing.T) {
 	assert.True(t, compile(t, `objects("pod").all(p, now > duration("1s"))`).UsesTime())
+	assert.True(t, compile(t, `calls("kuberay", "discover") > 4`).UsesTime())
 	assert.False(t, compile(t, `service.now == "now"`).UsesTime())
 }
 

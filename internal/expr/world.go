@@ -51,6 +51,7 @@ func worldOptions() []cel.EnvOption {
 	declare("condition", condition, cel.BoolType, objectType, cel.StringType)
 	declare("shifted", shifted, cel.IntType, objectType)
 	declare("request", request, objectType, objectType, cel.StringType)
+	declare("calls", calls, cel.IntType, cel.StringType, cel.StringType)
 	return options
 }
 
@@ -103,6 +104,14 @@ func request(world World, args []ref.Val) (any, error) {
 	}
 	answer, err := world.Request(service, text(args[1]))
 	return map[string]any{"status": int64(answer.Status), "cluster": answer.Cluster, "userConfig": answer.UserConfig}, err
+}
+
+func calls(world World, args []ref.Val) (any, error) {
+	counts := world.Calls(text(args[0]))
+	if len(counts) == 0 {
+		return nil, absentError(fmt.Sprintf("no controller named %q has made a call", text(args[0])))
+	}
+	return int64(counts[text(args[1])]), nil
 }
 
 func text(value ref.Val) string { return string(value.(types.String)) }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/raysim/raysim/internal/object"
@@ -93,3 +94,9 @@ type CallKind struct {
 	// Resource is as in rayservices/status, or "ray".
 	Resource string
 }
+
+// Name is how reports and expressions call it, as in "update rayservices/status".
+func (k CallKind) Name() string { return strings.TrimSpace(strings.ToLower(k.Verb) + " " + k.Resource) }
+
+// Repeatable reports whether two runs count alike. client-go batches and drops Events as its goroutines happen to run.
+func (k CallKind) Repeatable() bool { return k.Resource != "events" }

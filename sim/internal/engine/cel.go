@@ -49,6 +49,16 @@ func (w celWorld) Request(service object.Object, path string) (expr.Answer, erro
 	return expr.Answer{Status: status, Cluster: cluster, UserConfig: userConfig}, nil
 }
 
+func (w celWorld) Calls(controller string) map[string]int {
+	counts := map[string]int{}
+	for kind, count := range w.world.Calls() {
+		if kind.Actor == history.Actor(controller) && kind.Repeatable() {
+			counts[kind.Name()] = count
+		}
+	}
+	return counts
+}
+
 func (e *engine) compile(source string) (*expr.Expr, error) {
 	compiled, err := expr.Compile(source, slices.Sorted(maps.Keys(e.variables)))
 	if err != nil {
