@@ -16,6 +16,7 @@ import (
 	"github.com/raysim/raysim/model/internal/ingress"
 	"github.com/raysim/raysim/model/internal/kube"
 	"github.com/raysim/raysim/model/internal/ray"
+	"github.com/raysim/raysim/model/internal/realapi"
 	"github.com/raysim/raysim/model/internal/traffic"
 	"github.com/raysim/raysim/model/spec"
 )
@@ -42,9 +43,11 @@ type Config struct {
 
 // World belongs to one goroutine.
 type World struct {
-	config   Config
-	env      *cluster.Env
-	server   cluster.Server
+	config Config
+	env    *cluster.Env
+	server cluster.Server
+	// real is the server too, if that is a real one.
+	real     *realapi.Server
 	kube     *kube.Cluster
 	services *kube.Proxy
 	ray      *ray.Runtime

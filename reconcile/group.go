@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -92,7 +93,10 @@ func (g *Group) Step(limit time.Duration) error {
 	if len(g.controllers) > 1 {
 		limit = min(limit, clock.Now()+quantum)
 	}
-	limit = min(limit, clock.Now()+stride)
+	limit, err := g.world.Pace(min(limit, clock.Now()+stride))
+	if err != nil {
+		return cmp.Or(g.ctx.Err(), err)
+	}
 	horizon := func() time.Duration {
 		if next, scheduled := clock.Next(); scheduled {
 			return min(next, limit)

@@ -19,6 +19,8 @@ type Report struct {
 	Runs       []*sim.Result `json:"runs"`
 	// Plan is set by the command plan. Its trials index Runs.
 	Plan *sim.Plan `json:"plan,omitempty"`
+	// Explore is set by the command explore. The first of Runs is then the clean one.
+	Explore *sim.Exploration `json:"explore,omitempty"`
 	// Errors holds the runs that have no result.
 	Errors []RunError `json:"errors,omitempty"`
 	// Interrupted marks a report that holds only the runs that had ended.

@@ -23,6 +23,8 @@ func writeText(w io.Writer, r *Report, options Options) error {
 	p := &page{Options: options}
 	if r.Plan != nil {
 		p.plan(r.Plan, r.Runs)
+	} else if r.Explore != nil {
+		p.exploration(r)
 	} else if len(r.Runs) == 1 && len(r.Errors) == 0 {
 		p.run(r.Runs[0])
 	} else {

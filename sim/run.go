@@ -24,6 +24,8 @@ type Runner struct {
 	// Operator is what the release "current" stands for: a KubeRay version, or the path of a checkout.
 	// Default: the newest tested release.
 	Operator string
+	// Backend is what plays the control plane. Default: Simulated.
+	Backend Backend
 	// Jobs is how many runs go at once, where there are many. Default: one for each core.
 	Jobs int
 	// KeepLogs puts the controllers' logs into results.
@@ -56,6 +58,9 @@ func (r *Runner) run(ctx context.Context, scenario *scenarios.Scenario, options 
 	r.initialized.Do(func() { r.builder.Progress = r.Progress })
 	options.Builder = &r.builder
 	if options.Current, err = ParseOperator(r.Operator); err != nil {
+		return nil, nil, err
+	}
+	if options.NewWorld, err = r.Backend.newWorld(scenario); err != nil {
 		return nil, nil, err
 	}
 	var logs []LogLine

@@ -14,6 +14,7 @@ func runCommand() *cobra.Command {
 	var flags runFlags
 	var output outputFlags
 	var logs bool
+	var backend string
 	command := &cobra.Command{
 		Use:   "run SCENARIO...",
 		Short: "Run scenarios: files, folders, names from the library, or \"library\" for all of it",
@@ -24,6 +25,7 @@ func runCommand() *cobra.Command {
 	}
 	flags.register(command)
 	output.register(command)
+	command.Flags().StringVar(&backend, "backend", string(sim.Simulated), "the control plane: sim, or envtest for a real one in wall time")
 	command.Flags().BoolVar(&logs, "logs", false, "write the controllers' logs to standard error, stamped in virtual time")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -38,6 +40,7 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		runner.Backend = sim.Backend(backend)
 		runner.KeepLogs = logs
 
 		finished := 0

@@ -18,6 +18,17 @@ func Check(path string) error {
 	return errors.Join(temporary.Close(), os.Remove(temporary.Name()))
 }
 
+// CheckFolder reports early why files could not be written in a folder, which it does not leave behind if it is new.
+func CheckFolder(folder string) error {
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		defer os.Remove(folder)
+	}
+	if err := Check(filepath.Join(folder, "file")); err != nil {
+		return describe(folder, errors.Unwrap(err))
+	}
+	return nil
+}
+
 // Write replaces a file's content in one step, keeping its permissions and any symbolic link to it.
 func Write(path string, content []byte) error {
 	temporary, target, err := create(path)

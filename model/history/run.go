@@ -8,7 +8,7 @@ import (
 	"github.com/raysim/raysim/internal/object"
 )
 
-// StepBegan is the start of one of the scenario's steps.
+// StepBegan is the start of one of the scenario's steps or, with the index after the last, of the final settling.
 type StepBegan struct {
 	Index int
 	Text  string

@@ -20,7 +20,8 @@ import (
 
 // Options are what a run needs beside its scenario.
 type Options struct {
-	Builder *reconcile.Builder
+	Builder  *reconcile.Builder
+	NewWorld func(context.Context, model.Config) (*model.World, error)
 	// Current is the operator that the release "current" stands for.
 	Current reconcile.Program
 	// TrafficOutlivesServices counts the outage of a service that is deleted.
@@ -56,6 +57,9 @@ type engine struct {
 	unfinished []string
 }
 
+// HitNothing ends the entry of Record.Unfinished for a fault that missed.
+const HitNothing = " hit nothing"
+
 // errEnded stops the steps of a run that is still to be judged.
 var errEnded = errors.New("the run has ended")
 
@@ -68,7 +72,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (*R
 	if options.Started != nil {
 		options.Started()
 	}
-	world, err := model.New(ctx, model.Config{
+	world, err := options.NewWorld(ctx, model.Config{
 		Seed: scenario.Seed, Cluster: scenario.Cluster, Timing: scenario.Timing, Serve: scenario.Serve,
 		Traffic: scenario.Traffic, TrafficOutlivesServices: options.TrafficOutlivesServices,
 		Namespace: scenario.Namespace, FieldValidation: scenario.FieldValidation, Dashboards: expectedDashboards(scenario.Addons),
@@ -76,6 +80,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (*R
 	if err != nil {
 		return nil, err
 	}
+	defer world.Close()
 	e := &engine{
 		scenario: scenario, programs: programs, world: world, group: reconcile.NewGroup(ctx, world),
 		progress: followProgress(world), variables: map[string]any{}, edits: map[object.Ref]edit{},
@@ -96,6 +101,7 @@ func (e *engine) play() error {
 		err = e.take(i)
 	}
 	if err == nil {
+		e.world.History().Record(history.StepBegan{Index: len(e.scenario.Steps), Text: "settle"})
 		err = e.waitUntilSettled()
 	}
 	if err != nil && !errors.Is(err, errEnded) {
@@ -139,7 +145,7 @@ func (e *engine) finish(settled bool) error {
 		return err
 	}
 	for _, fault := range e.world.Misses() {
-		e.unfinished = append(e.unfinished, "the "+fault+" hit nothing")
+		e.unfinished = append(e.unfinished, "the "+fault+HitNothing)
 	}
 	e.unfinished = append(e.unfinished, lateSources(e.world.History())...)
 	return nil

@@ -1,0 +1,101 @@
+// Package explore plans a search for the worst moment for a fault: when to try which, and in what order.
+package explore
+
+import (
+	"slices"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/scenarios"
+	"github.com/raysim/raysim/sim/internal/story"
+)
+
+// Moment is just after a controller changed something, and before it hears that it has.
+type Moment struct {
+	At time.Duration
+	// After says what it changed.
+	After string
+	// Service is the RayService concerned, or the RayCluster that has none, as it then was.
+	Service object.Object
+	// Edited reports whether a step has changed the service's spec by then.
+	Edited bool
+
+	// step is the one that was waiting, or one past the last, and began is when it began to.
+	step  int
+	began time.Duration
+}
+
+// Moments finds them in the history of a scenario's run.
+func Moments(record *history.History) []Moment {
+	var moments []Moment
+	current, edited, sent := Moment{step: -1}, map[object.Ref]bool{}, map[object.Ref]history.ServeConfigured{}
+	owners := map[object.Ref]object.Ref{}
+	for entry, state := range story.Replay(record) {
+		subject := story.Subject(entry.Fact)
+		switch fact := entry.Fact.(type) {
+		case history.Ended:
+			return moments
+		case history.StepBegan:
+			current.step, current.began = fact.Index, entry.At
+			continue
+		case history.ServeConfigured:
+			if sent[subject] == fact {
+				continue
+			}
+			sent[subject] = fact
+		case history.Write:
+			if fact.Actor == history.User && fact.Verb == history.Updated && fact.Before.Int("metadata", "generation") != fact.After.Int("metadata", "generation") {
+				edited[subject] = true
+			}
+			for _, kind := range []object.Kind{object.RayCluster, object.RayService} {
+				if owner, owned := fact.After.Owner(kind); owned {
+					owners[subject] = owner
+				}
+			}
+			if !fact.Actor.UnderTest() || subject.Kind.Kind == "Event" || subject.Kind == object.Lease {
+				continue
+			}
+		default:
+			continue
+		}
+
+		for owners[subject].Name != "" {
+			subject = owners[subject]
+		}
+		moment := current
+		moment.At, moment.After = entry.At+time.Millisecond, entry.Fact.String()
+		moment.Service, moment.Edited = state.Get(subject), edited[subject]
+		repeats := len(moments) > 0 && moments[len(moments)-1].At == moment.At && moments[len(moments)-1].Service.Ref() == subject
+		if moment.Service != nil && subject.Kind.Group == object.RayService.Group && !repeats {
+			moments = append(moments, moment)
+		}
+	}
+	return moments
+}
+
+// clusters names the places of the clusters that the service had, as faults do. A bare RayCluster has one, unnamed.
+func (m Moment) clusters() (places []string) {
+	if m.Service.Kind() == object.RayCluster {
+		return []string{""}
+	}
+	if rayservice.Active(m.Service).Name != "" {
+		places = append(places, "active")
+	}
+	if rayservice.Pending(m.Service).Name != "" {
+		places = append(places, "pending")
+	}
+	return places
+}
+
+// insert returns steps that take action at the moment, and otherwise do as before.
+func (m Moment) insert(steps []scenarios.Step, action scenarios.Step) []scenarios.Step {
+	elapsed := m.At - m.began
+	inserted := []scenarios.Step{sleep(elapsed), action}
+	rest := steps[m.step:]
+	if len(rest) > 0 && rest[0].Sleep != nil {
+		inserted, rest = append(inserted, sleep(max(0, time.Duration(*rest[0].Sleep)-elapsed))), rest[1:]
+	}
+	return slices.Concat(steps[:m.step], inserted, rest)
+}

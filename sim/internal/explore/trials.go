@@ -1,0 +1,191 @@
+package explore
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
+	"github.com/raysim/raysim/model/spec"
+	"github.com/raysim/raysim/scenarios"
+)
+
+// Revert is tried like a kind of fault.
+const Revert = "revert"
+
+// EndState starts the names of the checks that compare a trial's end with the clean run's.
+const EndState = "same-end-state"
+
+// Kinds lists all that can be tried.
+func Kinds() []string {
+	var kinds []string
+	for _, kind := range spec.FaultKinds() {
+		kinds = append(kinds, string(kind))
+	}
+	return append(kinds, Revert)
+}
+
+// Trial is one action at one moment.
+type Trial struct {
+	Moment
+	Action scenarios.Step
+}
+
+func sleep(d time.Duration) scenarios.Step { return scenarios.Step{Sleep: new(spec.Duration(d))} }
+
+// actions lists the ways in which a kind can strike at a moment. Each heals by itself.
+func actions(kind string, moment Moment, addons []scenarios.Addon) (steps []scenarios.Step) {
+	service := moment.Service.Namespace() + "/" + moment.Service.Name()
+	fault := spec.Fault{Kind: spec.FaultKind(kind), For: new(spec.Duration(time.Minute))}
+	add := func(change func(*spec.Fault)) {
+		variant := fault
+		change(&variant)
+		steps = append(steps, scenarios.Step{Fault: &variant})
+	}
+	onClusters := func(roles ...string) {
+		for _, cluster := range moment.clusters() {
+			for _, role := range roles {
+				add(func(f *spec.Fault) { f.Service, f.Cluster, f.Role = service, cluster, role })
+			}
+		}
+	}
+	incremental := rayservice.Incremental(moment.Service)
+
+	switch fault.Kind {
+	case Revert:
+		if moment.Edited && moment.Service.Kind() == object.RayService {
+			steps = append(steps, scenarios.Step{Revert: service})
+		}
+	case spec.OperatorRestart:
+		add(func(f *spec.Fault) { f.For = nil })
+		for _, addon := range addons {
+			add(func(f *spec.Fault) { f.For, f.Controller = nil, addon.Name })
+		}
+	case spec.PodKill, spec.ContainerCrash:
+		fault.For = nil
+		onClusters("head", "worker")
+	case spec.NodeLoss, spec.ProxyDown:
+		onClusters("head", "worker")
+	case spec.HeadUnready, spec.DashboardDown, spec.DashboardSlow:
+		onClusters("")
+	case spec.ImagePullFailure, spec.PodCreateRefused, spec.AppDeployFailure:
+		add(func(f *spec.Fault) { f.Service = service })
+	case spec.WatchLag:
+		resources := []string{"pod", "raycluster", "rayservice", "service"}
+		if incremental {
+			resources = append(resources, "httproute")
+		}
+		for _, resource := range resources {
+			add(func(f *spec.Fault) { f.Resource = resource })
+		}
+	case spec.APIErrors:
+		add(func(f *spec.Fault) { f.Count = 1 })
+		add(func(f *spec.Fault) { f.Count, f.When = 1, "after" })
+		add(func(f *spec.Fault) { f.For = new(spec.Duration(30 * time.Second)) })
+	case spec.GatewayDown:
+		for _, plane := range []string{"data", "control"} {
+			if incremental {
+				add(func(f *spec.Fault) { f.Service, f.Plane = service, plane })
+			}
+		}
+	}
+	return steps
+}
+
+// Plan lists every trial, in an order such that the first few, however few, cover the kinds and the whole run evenly.
+func Plan(moments []Moment, kinds []string, addons []scenarios.Addon) []Trial {
+	var byKind [][]Trial
+	for _, kind := range kinds {
+		var byAction [][]Trial
+		places := map[string]int{}
+		for _, moment := range moments {
+			for _, action := range actions(kind, moment, addons) {
+				if _, known := places[action.String()]; !known {
+					places[action.String()], byAction = len(byAction), append(byAction, nil)
+				}
+				place := places[action.String()]
+				byAction[place] = append(byAction[place], Trial{moment, action})
+			}
+		}
+		for i := range byAction {
+			byAction[i] = spread(byAction[i], len(byKind)+i)
+		}
+		byKind = append(byKind, interleave(byAction))
+	}
+	return interleave(byKind)
+}
+
+// spread orders items by halving: the middle, then the quarters, and so on. Each turn starts at another place, so
+// that a few trials of many actions do not all fall on one moment.
+func spread[T any](items []T, turn int) []T {
+	const golden = 0.6180339887
+	width := bits.Len(uint(len(items)))
+	offset := len(items)/2 + int(float64(turn)*golden*float64(len(items)))
+	var ordered []T
+	taken := make([]bool, len(items))
+	for i := range uint(1) << width {
+		fraction := bits.Reverse(i) >> (bits.UintSize - width)
+		if index := (int(fraction)*len(items)>>width + offset) % len(items); !taken[index] {
+			taken[index], ordered = true, append(ordered, items[index])
+		}
+	}
+	return ordered
+}
+
+func interleave[T any](lists [][]T) (merged []T) {
+	for round, more := 0, true; more; round++ {
+		more = false
+		for _, list := range lists {
+			if round < len(list) {
+				merged, more = append(merged, list[round]), true
+			}
+		}
+	}
+	return merged
+}
+
+// Scenario returns the clean scenario with the trial in it. endState holds what must be true again afterwards.
+func (t Trial) Scenario(clean *scenarios.Scenario, endState []scenarios.CustomCheck) *scenarios.Scenario {
+	scenario := *clean
+	scenario.Steps, scenario.Expect = t.insert(clean.Steps, t.Action), nil
+	// A revert is meant to end elsewhere, and so to upset what the scenario asserts.
+	if t.Action.Revert == "" {
+		scenario.Checks.Custom = slices.Concat(clean.Checks.Custom, endState)
+	} else {
+		scenario.Checks.Custom, scenario.Checks.Require = nil, nil
+		scenario.Checks.Ignore = slices.DeleteFunc(slices.Clone(clean.Checks.Ignore), func(name string) bool {
+			return slices.ContainsFunc(clean.Checks.Custom, func(check scenarios.CustomCheck) bool { return check.Name == name })
+		})
+		scenario.Steps = scenario.Steps[:t.step+2]
+	}
+	return &scenario
+}
+
+// EndStateChecks describes how a settled run ended, as checks that another run can be held to.
+func EndStateChecks(ended history.Ended) (checks []scenarios.CustomCheck) {
+	if !ended.Settled {
+		return nil
+	}
+	counts := map[object.Kind]int{}
+	var ready []string
+	for _, o := range ended.Objects {
+		counts[o.Kind()]++
+		if o.Kind() == object.RayService && o.Condition("Ready") != nil {
+			ready = append(ready, fmt.Sprintf(`condition(object("rayservice/%s/%s"), "Ready") == %t`, o.Namespace(), o.Name(), o.Is("Ready")))
+		}
+	}
+	// Pods are left to spec-applied, since autoscalers may rightly end with another number of them.
+	for _, kind := range []object.Kind{object.RayService, object.RayCluster, object.Service, object.Gateway, object.HTTPRoute} {
+		if name := strings.ToLower(kind.Kind); counts[kind] > 0 || kind.Group != object.Gateway.Group {
+			checks = append(checks, scenarios.CustomCheck{Name: EndState + "-" + name, Finally: fmt.Sprintf("size(objects(%q)) == %d", name, counts[kind])})
+		}
+	}
+	for i, condition := range ready {
+		checks = append(checks, scenarios.CustomCheck{Name: fmt.Sprintf("%s-ready-%d", EndState, i+1), Finally: condition})
+	}
+	return checks
+}
