@@ -98,7 +98,10 @@ func shifted(world World, args []ref.Val) (any, error) {
 }
 
 func request(world World, args []ref.Val) (any, error) {
-	service, err := asService("request", args[0])
+	service, err := asObject(args[0])
+	if service.Text("kind") != object.RayCluster.Kind {
+		service, err = asService("request", args[0])
+	}
 	if err != nil {
 		return nil, err
 	}

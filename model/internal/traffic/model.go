@@ -221,9 +221,14 @@ type Answer struct {
 }
 
 // Request says how a request to a service would fare now, on a new connection to the address that its clients use.
+// One to a RayCluster goes to its head's Service.
 func (m *Model) Request(service object.Ref, path string) Answer {
 	probe := newSource(m, history.Source{Index: -1, Service: service}, spec.Source{})
-	if sources := m.byService[service]; len(sources) > 0 {
+	if service.Kind == object.RayCluster {
+		stored := m.env.API.Get(service)
+		probe.Service, _ = stored.Owner(object.RayService)
+		probe.sending, probe.address.via = true, service.Sibling(object.Service, stored.Text("status", "head", "serviceName"))
+	} else if sources := m.byService[service]; len(sources) > 0 {
 		probe.settings, probe.sending, probe.address = sources[0].settings, sources[0].sending, sources[0].address
 	}
 	probe.settings.Path, probe.address.path = path, path
