@@ -1,0 +1,31 @@
+# Two applications on a head with no workers.
+apiVersion: ray.io/v1
+kind: RayService
+metadata:
+  name: shop
+spec:
+  serveConfigV2: |
+    applications:
+      - name: quote
+        import_path: shop.quote:app
+        route_prefix: /quote
+        deployments:
+          - {name: Books, num_replicas: 1, user_config: {fee: 1}, ray_actor_options: {num_cpus: 0.1}}
+          - {name: Games, num_replicas: 1, ray_actor_options: {num_cpus: 0.1}}
+          - {name: Counter, num_replicas: 1, ray_actor_options: {num_cpus: 0.1}}
+      - name: tax
+        import_path: shop.tax:app
+        route_prefix: /tax
+        deployments:
+          - {name: Domestic, num_replicas: 1, user_config: {rate: 1}, ray_actor_options: {num_cpus: 0.1}}
+          - {name: Export, num_replicas: 1, ray_actor_options: {num_cpus: 0.1}}
+          - {name: Desk, num_replicas: 1, ray_actor_options: {num_cpus: 0.1}}
+  rayClusterConfig:
+    rayVersion: "2.52.0"
+    headGroupSpec:
+      template:
+        spec:
+          containers:
+            - name: head
+              image: registry.example.com/shop:1
+              resources: {requests: {cpu: "1"}}

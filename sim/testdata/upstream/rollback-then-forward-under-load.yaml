@@ -1,0 +1,25 @@
+apiVersion: raysim/v1
+kind: Scenario
+description: A further edit during a rollback under heavy load loses no request.
+manifests: manifests/incremental-echo.yaml
+params: {step: 5, interval: 2, surge: 25, least: 30, most: 70, within: 2m, cpu: 500m}
+# Ten clients that reach 400 requests a second wait at most 25 ms for each.
+traffic:
+  - {rps: 400, latency: 10ms, keepAlive: true}
+steps:
+  - patch: {target: rayservice/shop, merge: {spec: {upgradeStrategy: {clusterUpgradeOptions: {stepSizePercent: "${step}", intervalSeconds: "${interval}", maxSurgePercent: "${surge}"}}}}}
+  - wait: {until: 'condition(service, "Ready")', timeout: 2m}
+  - wait: {until: 'condition(object("gateway/shop-gateway"), "Programmed")', timeout: 2m}
+  - wait: {until: 'object("httproute/shop-httproute").status.parents.exists(p, ["Accepted", "ResolvedRefs"].all(name, p.conditions.exists(c, c.type == name && c.status == "True")))', timeout: 2m}
+  # The load generator starts, and then holds its rate for 15 s.
+  - sleep: 45s
+  - replace: {target: rayservice/shop, from: "1900m", to: "500m"}
+  - wait: {until: 'condition(service, "UpgradeInProgress")', timeout: 1m}
+  - wait: {until: 'service.status.pendingServiceStatus.rayClusterName != "" && service.status.pendingServiceStatus.?trafficRoutedPercent.orValue(0) >= ${least} && service.status.pendingServiceStatus.?trafficRoutedPercent.orValue(0) <= ${most}', timeout: "${within}"}
+  - let: {share: 'service.status.activeServiceStatus.trafficRoutedPercent'}
+  - revert: shop
+  - wait: {until: 'condition(service, "RollbackInProgress")', timeout: 1m}
+  - wait: {until: 'service.status.activeServiceStatus.trafficRoutedPercent > share', timeout: 1m}
+  - replace: {target: rayservice/shop, from: "1900m", to: "${cpu}"}
+  - wait: {until: '!condition(service, "RollbackInProgress") && !condition(service, "UpgradeInProgress") && service.status.?pendingServiceStatus.?rayClusterName.orValue("") == "" && service.status.activeServiceStatus.trafficRoutedPercent == 100', timeout: 5m}
+  - assert: 'object("raycluster/" + service.status.activeServiceStatus.rayClusterName).spec.workerGroupSpecs[0].template.spec.containers[0].resources.requests.cpu == "${cpu}"'
