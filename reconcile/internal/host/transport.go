@@ -58,6 +58,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		answer := t.discover(described)
 		return response(request, &answer, io.NopCloser(bytes.NewReader(answer.Body)))
 	}
+	if answer, isSeries := answerEventSeries(request.URL.Path, described); isSeries {
+		return response(request, &answer, io.NopCloser(bytes.NewReader(answer.Body)))
+	}
 
 	c := &call{transport: t, ctx: request.Context(), request: described, arrived: make(chan struct{}, 1)}
 	t.mu.Lock()
