@@ -195,6 +195,7 @@ func (e *engine) diagnose(ref object.Ref) (reasons []string) {
 			reasons = append(reasons, fmt.Sprintf("KubeRay reports %s: %s", ready.Text("reason"), ready.Text("message")))
 		}
 		reasons = slices.Concat(reasons, e.diagnose(rayservice.Pending(stored)), e.diagnose(rayservice.Active(stored)), e.world.Obstacles(ref))
+		reasons = append(reasons, e.standing(stored)...)
 	default:
 		return reasons
 	}
@@ -208,4 +209,23 @@ func (e *engine) diagnose(ref object.Ref) (reasons []string) {
 		}
 	}
 	return reasons
+}
+
+// standing says where a stuck service's traffic goes, if that is part of its trouble.
+func (e *engine) standing(service object.Object) []string {
+	active, pending := rayservice.Active(service), rayservice.Pending(service)
+	if share := (celWorld{e.world}).Shifted(service); share > 0 {
+		return []string{fmt.Sprintf("%s sends %d%% of the traffic to %s", rayservice.Route(service), share, pending)}
+	}
+	if active.Name == "" || rayservice.Ready(service) || service.Bool("spec", "suspend") || service.Int("status", "numServeEndpoints") > 0 {
+		return nil
+	}
+	reason := "its serve Service has no ready endpoint: a worker is one only while it runs a Serve proxy"
+	if rayservice.ServeConfig(service.Text("spec", "serveConfigV2")).Text("proxy_location") == "HeadOnly" {
+		reason += ", which proxy_location HeadOnly rules out"
+	}
+	if service.Bool("spec", "excludeHeadPodFromServeSvc") {
+		reason += ", and excludeHeadPodFromServeSvc keeps the head out"
+	}
+	return []string{reason}
 }

@@ -13,7 +13,8 @@ import (
 const (
 	// defaultDeletionDelay is how long KubeRay keeps a replaced cluster.
 	defaultDeletionDelay = 60
-	// longestRetry is controller-runtime's longest back-off.
+	// firstRetry and longestRetry bound controller-runtime's back-off, which doubles with each failure in a row.
+	firstRetry   = 5 * time.Millisecond
 	longestRetry = 1000 * time.Second
 )
 
@@ -44,6 +45,7 @@ type loopKey struct {
 
 type failure struct {
 	first, latest time.Duration
+	count         int
 	text          string
 }
 
@@ -89,9 +91,9 @@ func (p *progress) follow(entry history.Entry) {
 		if failed, known := p.failing[key]; fact.Error == "" {
 			delete(p.failing, key)
 		} else if known {
-			p.failing[key] = failure{failed.first, entry.At, fact.Error}
+			p.failing[key] = failure{failed.first, entry.At, failed.count + 1, fact.Error}
 		} else {
-			p.failing[key] = failure{entry.At, entry.At, fact.Error}
+			p.failing[key] = failure{entry.At, entry.At, 1, fact.Error}
 		}
 	}
 }
@@ -110,6 +112,9 @@ func (p *progress) followWrite(at time.Duration, write history.Write) {
 			if rayservice.Active(before).Name != "" || rayservice.Pending(before).Name != "" && rayservice.Pending(before) != rayservice.Active(after) {
 				p.expectDeletion(at, after)
 			}
+		}
+		if before.Is("RollbackInProgress") != after.Is("RollbackInProgress") {
+			p.changed[write.Ref] = at
 		}
 	case object.RayCluster:
 		if before == nil || after == nil {
@@ -145,8 +150,9 @@ func (p *progress) update() {
 func (p *progress) retryAwaited() (until time.Duration) {
 	for _, failed := range p.failing {
 		if failed.latest < p.moved {
-			// The back-off doubles, so the next wait is about as long as all the earlier ones together.
-			until = max(until, failed.latest+min(2*(failed.latest-failed.first)+time.Second, longestRetry+time.Second))
+			// Failures that watch events set off count too, so the wait can far exceed the time spent failing.
+			backOff := max(firstRetry<<min(failed.count, 20), 2*(failed.latest-failed.first))
+			until = max(until, failed.latest+min(backOff, longestRetry)+time.Second)
 		}
 	}
 	return until
