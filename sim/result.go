@@ -61,6 +61,7 @@ type Result struct {
 	Assumptions     []string `json:"assumptions"`
 	MainAssumptions int      `json:"mainAssumptions"`
 	Timeline        []Event  `json:"timeline"`
+	Series          *Series  `json:"series,omitempty"`
 	// Replay is a command that runs it again, where the caller knows one.
 	Replay string `json:"replay,omitempty"`
 

@@ -63,6 +63,7 @@ func summarize(scenario *scenarios.Scenario, record *engine.Record) *Result {
 	for _, skew := range story.Skews(h) {
 		result.Skew = append(result.Skew, skewOf(skew))
 	}
+	result.Series = seriesOf(h)
 	result.listAssumptions(h.Assumptions)
 	timeline := story.Timeline(h)
 	for _, event := range timeline {
