@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/raysim/raysim/report/internal/markdown"
+	"github.com/raysim/raysim/report/internal/webpage"
 	"github.com/raysim/raysim/sim"
 )
 
@@ -62,6 +64,10 @@ type Format string
 const (
 	Text Format = "text"
 	JSON Format = "json"
+	// JUnit is for CI servers, Markdown for a pull request, and HTML is one page that needs no network.
+	JUnit    Format = "junit"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
 )
 
 // Options adjust the text format.
@@ -79,6 +85,12 @@ func (r *Report) Write(w io.Writer, format Format, options Options) error {
 	switch format {
 	case Text:
 		return writeText(w, r, options)
+	case JUnit:
+		return writeJUnit(w, r)
+	case Markdown:
+		return markdown.Write(w, r.outline())
+	case HTML:
+		return webpage.Write(w, r.outline())
 	case JSON:
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")

@@ -17,7 +17,7 @@ import (
 	"github.com/raysim/raysim/report"
 )
 
-var formatsByEnding = map[string]report.Format{".txt": report.Text, ".json": report.JSON}
+var formatsByEnding = map[string]report.Format{".txt": report.Text, ".json": report.JSON, ".xml": report.JUnit, ".md": report.Markdown, ".html": report.HTML}
 
 // outputFlags say where a report goes.
 type outputFlags struct {
@@ -44,6 +44,11 @@ func (f *outputFlags) register(command *cobra.Command) {
 }
 
 func formatOf(file string) report.Format { return formatsByEnding[strings.ToLower(filepath.Ext(file))] }
+
+// showsLogs reports whether some output has a place for the controllers' logs.
+func (f *outputFlags) showsLogs() bool {
+	return f.format == string(report.HTML) || slices.ContainsFunc(f.files, func(file string) bool { return formatOf(file) == report.HTML })
+}
 
 // check refuses, before any run starts, what could not be written afterwards.
 func (f *outputFlags) check() error {

@@ -41,7 +41,7 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		runner.Backend = sim.Backend(backend)
-		runner.KeepLogs = logs
+		runner.KeepLogs = logs || output.showsLogs()
 
 		finished := 0
 		outcomes := runner.RunAll(command.Context(), all, func(i int, outcome sim.Outcome) {
