@@ -127,6 +127,11 @@ func (r *Report) junitSummary(ruled ruling) *junitSuite {
 	if r.Interrupted {
 		suite.add("completed", string(sim.Inconclusive), interruptedNote, interruptedNote)
 	}
+	if r.Explore != nil {
+		for _, finding := range r.Explore.Findings {
+			suite.add(finding.Name, string(sim.Failed), finding.Cause, strings.Join([]string{finding.Cause, triggers(finding), finding.Replay}, "\n"))
+		}
+	}
 	if r.Diff != nil {
 		for _, changed := range r.Diff.Runs {
 			if lines := changed.sentences(); changed.Regression {

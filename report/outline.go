@@ -48,11 +48,14 @@ func (r *Report) outline() *outline.Outline {
 	if r.Plan != nil {
 		o.Sections = append(o.Sections, r.planSections()...)
 	}
+	if r.Explore != nil {
+		o.Sections = append(o.Sections, findingSections(r.Explore)...)
+	}
 	if r.Sweep != nil {
 		o.Sections = append(o.Sections, sweepSections(r.Sweep)...)
 	}
 	if len(o.Runs) > 0 {
-		o.Sections = append(o.Sections, indexSection(o.Runs))
+		o.Sections = append(o.Sections, indexSection(o))
 	}
 	return o
 }
@@ -93,17 +96,13 @@ func failedOfSent(metrics sim.Metrics) string {
 	return words.Number(metrics.FailedRequests) + " of " + words.Number(metrics.Requests)
 }
 
-// indexSection puts the urgent runs first.
-func indexSection(runs []outline.Run) outline.Section {
+func indexSection(o *outline.Outline) outline.Section {
 	section := outline.Section{Heading: "Runs", Columns: []string{"Verdict", "Run", "Failed checks", "Failed requests", "Upgrade", "Peak GPUs", "KubeRay"}}
-	for _, urgent := range []bool{true, false} {
-		for i, run := range runs {
-			if result := run.Result; run.Urgent == urgent {
-				section.Rows = append(section.Rows, append([]outline.Cell{run.Verdict, {Text: run.Title, Run: i + 1}}, outline.Cells(
-					words.List(result.Failures(), 3), failedOfSent(result.Metrics), secondsOrDash(result.Metrics.UpgradeSeconds),
-					words.Number(result.Metrics.PeakGPUs), strings.Join(result.Operators, " → "))...))
-			}
-		}
+	for _, i := range o.ByUrgency() {
+		run, result := o.Runs[i], o.Runs[i].Result
+		section.Rows = append(section.Rows, append([]outline.Cell{run.Verdict, {Text: run.Title, Run: i + 1}}, outline.Cells(
+			words.List(result.Failures(), 3), failedOfSent(result.Metrics), secondsOrDash(result.Metrics.UpgradeSeconds),
+			words.Number(result.Metrics.PeakGPUs), strings.Join(result.Operators, " → "))...))
 	}
 	return section
 }

@@ -31,6 +31,8 @@ func (r *Report) ruling() ruling {
 		if r.Plan.Kind == sim.UpgradePlan {
 			ruled.title = "Plan of an upgrade of KubeRay from " + r.Plan.From + " to " + r.Plan.To
 		}
+	case r.Explore != nil:
+		ruled = r.exploreRuling()
 	case r.Sweep != nil:
 		ruled = r.sweepRuling()
 	default:

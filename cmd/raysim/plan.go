@@ -20,6 +20,7 @@ const standardInput = "-"
 
 type planFlags struct {
 	runFlags
+	keepLogs        bool
 	scenario, order string
 	upgrade         sim.Upgrade
 }
@@ -48,6 +49,7 @@ Each argument is a file, a folder, or - for standard input, and may hold a dump 
 		if err := errors.Join(flags.check(args), output.check()); err != nil {
 			return err
 		}
+		flags.keepLogs = output.showsLogs()
 		plan, runs, err := flags.plan(command.Context(), args)
 		if err != nil {
 			return err
@@ -115,6 +117,7 @@ func (f *planFlags) plan(ctx context.Context, args []string) (*sim.Plan, []*sim.
 	if err != nil {
 		return nil, nil, err
 	}
+	runner.KeepLogs = f.keepLogs
 	settings, stdin := sim.PlanSettings{Scenario: f.scenario, Options: f.options()}, f.command.InOrStdin()
 	if !f.isUpgrade() {
 		before, beforeErr := scenarios.ReadManifests(args[:1], stdin)

@@ -110,6 +110,9 @@ func TestJUnitFailsExactlyWhenTheCommandDoes(t *testing.T) {
 		"a sweep with none": {with(sweep(), func(r *report.Report) {
 			r.Runs, r.Sweep.Variants, r.Sweep.Pareto, r.Sweep.Recommended = r.Runs[4:], r.Sweep.Variants[2:], nil, nil
 		}), 3, 0},
+		"a finding":                {exploration(), 2, 0},
+		"no finding":               {with(exploration(), func(r *report.Report) { r.Explore.Findings = nil }), 0, 0},
+		"no fault that hit":        {with(exploration(), func(r *report.Report) { r.Explore.Findings, r.Explore.Missed = nil, 2 }), 0, 1},
 		"regressions":              {diff(), 4, 0},
 		"only old failures":        {with(diff(), func(r *report.Report) { r.Diff.Runs = nil }), 0, 0},
 		"a plan with a safe order": {plan(), 0, 0},

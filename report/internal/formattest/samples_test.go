@@ -158,6 +158,18 @@ func plan() *report.Report {
 	return r
 }
 
+func exploration() *report.Report {
+	r := report.New(passing("demo"), failing("demo"), inconclusive("demo"))
+	r.Runs[1].Varied, r.Runs[2].Varied = map[string]string{"fault": "pod-kill", "at": "2m"}, map[string]string{"fault": "pod-kill", "at": "0s"}
+	r.Explore = &sim.Exploration{Scenario: "demo", Moments: 4, Possible: 8, Planned: 2, Tried: 2, Missed: 1, Findings: []sim.Finding{{
+		Name: "no-dropped-requests-1a2b3c", Checks: []string{"no-dropped-requests"}, Cause: "300 requests timed out", Replay: "raysim run found.yaml",
+		Trials: []sim.FindingTrial{{Fault: "pod-kill", Seconds: 120, After: "the route moved"}},
+	}}}
+	return r
+}
+
 func samples() map[string]*report.Report {
-	return map[string]*report.Report{"run": report.New(failing("slow-gateway")), "suite": suite(), "sweep": sweep(), "diff": diff(), "plan": plan()}
+	return map[string]*report.Report{
+		"run": report.New(failing("slow-gateway")), "suite": suite(), "sweep": sweep(), "diff": diff(), "plan": plan(), "explore": exploration(),
+	}
 }

@@ -1,7 +1,11 @@
 // Package outline is what a report says, apart from how HTML or Markdown shows it. Every string in it is plain text.
 package outline
 
-import "github.com/raysim/raysim/sim"
+import (
+	"slices"
+
+	"github.com/raysim/raysim/sim"
+)
 
 // Tone colours a verdict.
 type Tone string
@@ -21,6 +25,22 @@ type Outline struct {
 	Runs     []Run
 	// Single means that the report is its one run, with the same Head and no Sections.
 	Single bool
+}
+
+// ByUrgency indexes the runs: the urgent ones, then others that did not go as expected, then the rest.
+func (o *Outline) ByUrgency() []int {
+	var urgent, amiss, rest []int
+	for i, run := range o.Runs {
+		switch {
+		case run.Urgent:
+			urgent = append(urgent, i)
+		case run.Result.Outcome() != sim.Pass:
+			amiss = append(amiss, i)
+		default:
+			rest = append(rest, i)
+		}
+	}
+	return slices.Concat(urgent, amiss, rest)
 }
 
 // Head is a verdict and what it is about.

@@ -101,13 +101,9 @@ func Write(w io.Writer, report *outline.Outline) error {
 		Policy: "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'",
 	}
 	shown := map[int]bool{}
-	for _, urgent := range []bool{true, false} {
-		for i, run := range report.Runs {
-			if run.Urgent == urgent && len(shown) < mostRuns {
-				shown[i+1] = true
-				p.Runs = append(p.Runs, viewOf(run, fmt.Sprint("run-", i+1), report.Single))
-			}
-		}
+	for _, i := range report.ByUrgency()[:min(len(report.Runs), mostRuns)] {
+		shown[i+1] = true
+		p.Runs = append(p.Runs, viewOf(report.Runs[i], fmt.Sprint("run-", i+1), report.Single))
 	}
 	p.Unshown = len(report.Runs) - len(shown)
 	for _, section := range report.Sections {
@@ -135,7 +131,7 @@ func viewOf(run outline.Run, id string, single bool) runView {
 		view.UnshownEvents = len(result.Timeline) - len(view.Events)
 	}
 	for _, event := range result.Timeline {
-		if event.Major && view.UnshownEvents > 0 || view.UnshownEvents == 0 || event.Kind == "failure" || event.Kind == "fault" {
+		if event.Major || view.UnshownEvents == 0 || event.Kind == "failure" || event.Kind == "fault" {
 			view.Chart.Marks = append(view.Chart.Marks, mark{Seconds: event.Seconds, Kind: event.Kind, Service: event.Service, Text: event.Text})
 		}
 	}
