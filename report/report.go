@@ -8,6 +8,7 @@ import (
 
 	"github.com/raysim/raysim/report/internal/markdown"
 	"github.com/raysim/raysim/report/internal/webpage"
+	"github.com/raysim/raysim/scenarios"
 	"github.com/raysim/raysim/sim"
 )
 
@@ -31,6 +32,9 @@ type Report struct {
 	Shard *Shard     `json:"shard,omitempty"`
 	Sweep *sim.Sweep `json:"sweep,omitempty"`
 	Diff  *Diff      `json:"diff,omitempty"`
+
+	// origin is where the report was read from.
+	origin scenarios.Position
 }
 
 // Shard says which part of a job a report holds. Its Runs and Errors are in the job's order.
@@ -68,6 +72,7 @@ const (
 	JUnit    Format = "junit"
 	Markdown Format = "markdown"
 	HTML     Format = "html"
+	CSV      Format = "csv"
 )
 
 // Options adjust the text format.
@@ -91,6 +96,8 @@ func (r *Report) Write(w io.Writer, format Format, options Options) error {
 		return markdown.Write(w, r.outline())
 	case HTML:
 		return webpage.Write(w, r.outline())
+	case CSV:
+		return writeCSV(w, r)
 	case JSON:
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")

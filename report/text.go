@@ -21,7 +21,11 @@ const (
 
 func writeText(w io.Writer, r *Report, options Options) error {
 	p := &page{Options: options}
-	if r.Plan != nil {
+	if r.Diff != nil {
+		p.regressionReport(r)
+	} else if r.Sweep != nil {
+		p.sweepReport(r)
+	} else if r.Plan != nil {
 		p.plan(r.Plan, r.Runs)
 	} else if r.Explore != nil {
 		p.exploration(r)
@@ -30,6 +34,7 @@ func writeText(w io.Writer, r *Report, options Options) error {
 	} else {
 		p.suite(r)
 	}
+	p.shardNote(r)
 	_, err := io.WriteString(w, strings.TrimLeft(p.String(), "\n"))
 	return err
 }

@@ -12,6 +12,7 @@ import (
 // decoder fills the scenario's types from a tree, guided by their tags.
 type decoder struct {
 	problems
+	onRead func(file string, content []byte)
 	// step is the step being decoded, and lets the names that the steps before it remember.
 	step *Step
 	lets []string

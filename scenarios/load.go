@@ -29,6 +29,17 @@ var versionNumber = regexp.MustCompile(`^` + apiGroup + `v(\d+)`)
 // Option changes a scenario as it is loaded.
 type Option func(*loader)
 
+// OnRead tells of each file on the disk that goes into the scenario, its own included.
+func OnRead(note func(file string, content []byte)) Option {
+	return func(l *loader) { l.onRead = note }
+}
+
+func (d *decoder) noteRead(file string, content []byte) {
+	if d.onRead != nil && file != "" && !files.InLibrary(file) {
+		d.onRead(file, content)
+	}
+}
+
 type loader struct {
 	decoder
 	assignments []string
@@ -62,6 +73,7 @@ func Parse(data []byte, file string, options ...Option) (*Scenario, error) {
 	for _, option := range options {
 		option(&l)
 	}
+	l.noteRead(file, data)
 	if scenario := l.load(data, file); len(l.problems) == 0 {
 		return scenario, nil
 	}

@@ -118,6 +118,7 @@ func (d *decoder) read(file string, at Position) ([]byte, bool) {
 	case d.bytesRead > maxTotalBytes:
 		d.add(at, "the files add up to more than the limit of %d MiB", maxTotalBytes>>20)
 	default:
+		d.noteRead(file, data)
 		return data, true
 	}
 	return nil, false

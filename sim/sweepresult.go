@@ -24,6 +24,8 @@ type SweepPlan struct {
 	Prefer   Preference `json:"prefer"`
 	// ClusterGPUs is what each variant's nodes offer, or 0 where it declares none. It breaks ties.
 	ClusterGPUs []int64 `json:"clusterGPUs,omitempty"`
+	// Fragments holds each variant's values as YAML. A summary keeps only the recommended one.
+	Fragments []string `json:"fragments,omitempty"`
 }
 
 // Sweep summarizes a sweep's runs. A shard's holds the plan alone.

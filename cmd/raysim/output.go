@@ -17,7 +17,7 @@ import (
 	"github.com/raysim/raysim/report"
 )
 
-var formatsByEnding = map[string]report.Format{".txt": report.Text, ".json": report.JSON, ".xml": report.JUnit, ".md": report.Markdown, ".html": report.HTML}
+var formatsByEnding = map[string]report.Format{".txt": report.Text, ".json": report.JSON, ".xml": report.JUnit, ".md": report.Markdown, ".html": report.HTML, ".csv": report.CSV}
 
 // outputFlags say where a report goes.
 type outputFlags struct {

@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/raysim/raysim/internal/words"
 	"github.com/raysim/raysim/reconcile"
 	"github.com/raysim/raysim/scenarios"
 	"github.com/raysim/raysim/sim"
@@ -86,17 +86,7 @@ func (f *runFlags) replay(origin string, seed int64, sets ...string) string {
 	return shellCommand(args...)
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
-
-func shellCommand(args ...string) string {
-	quoted := make([]string, len(args))
-	for i, arg := range args {
-		if quoted[i] = arg; !needsNoQuotes.MatchString(arg) {
-			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
+func shellCommand(args ...string) string { return words.Shell(args...) }
 
 // loadAll reports every bad scenario at once, before anything is built.
 func loadAll(args []string, options []scenarios.Option) ([]*scenarios.Scenario, error) {

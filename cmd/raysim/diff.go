@@ -1,0 +1,129 @@
+package main
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/raysim/raysim/report"
+	"github.com/raysim/raysim/scenarios"
+	"github.com/raysim/raysim/sim"
+)
+
+func diffCommand() *cobra.Command {
+	var output outputFlags
+	var allowed tolerance
+	command := &cobra.Command{
+		Use:   "diff A B",
+		Short: "Show how the JSON report B differs from the baseline A, and fail on a regression",
+		Long: `Show how the JSON report B differs from the baseline A.
+
+Exits 1 on a regression: a check that newly fails, a check that passed and is now skipped, more failed
+requests, or a missing run. Exits 3 if a run has become inconclusive.`,
+		Example: "  raysim diff release.json checkout.json",
+		Args:    cobra.ExactArgs(2),
+	}
+	output.register(command)
+	allowed.register(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := output.check(); err != nil {
+			return err
+		}
+		baseline, err := report.Read(args[0])
+		if err != nil {
+			return err
+		}
+		r, err := report.Read(args[1])
+		if err != nil {
+			return err
+		}
+		if r.Diff, err = (report.Comparison{Baseline: baseline, Tolerance: float64(allowed)}).Diff(r); err != nil {
+			return err
+		}
+		if err := output.write(command, r); err != nil {
+			return err
+		}
+		switch {
+		case r.Diff.Regressions() > 0:
+			return exitFailed
+		case slices.ContainsFunc(r.Diff.Runs, func(run report.RunDiff) bool { return run.After == sim.Inconclusive && run.Before != run.After }):
+			return exitInconclusive
+		}
+		return nil
+	}
+	return command
+}
+
+// baselineFlags compare a command's runs with an earlier report.
+type baselineFlags struct {
+	file    string
+	allowed tolerance
+}
+
+func (f *baselineFlags) register(command *cobra.Command) {
+	command.Flags().StringVar(&f.file, "baseline", "", "compare with this JSON `report`, and fail only on a regression")
+	f.allowed.register(command)
+}
+
+// read returns nil without --baseline.
+func (f *baselineFlags) read(command *cobra.Command, job []*scenarios.Scenario, shard sim.Shard) (*report.Comparison, error) {
+	switch given := command.Flags().Changed; {
+	case !given("baseline") && given("tolerance"):
+		return nil, usage("--tolerance goes with --baseline")
+	case !given("baseline"):
+		return nil, nil
+	case f.file == "":
+		return nil, usage("--baseline names no file")
+	}
+	baseline, err := report.Read(f.file)
+	if err != nil {
+		return nil, err
+	}
+	comparison := &report.Comparison{Baseline: baseline, Tolerance: float64(f.allowed)}
+	for _, scenario := range job {
+		comparison.Job = append(comparison.Job, report.RunID{Scenario: scenario.Name, Seed: scenario.Seed})
+	}
+	return comparison, comparison.Check(shard)
+}
+
+// codeAgainstBaseline forgives the failures that the baseline has too.
+func codeAgainstBaseline(r *report.Report) exitCode {
+	code := codeOfErrors(r)
+	if r.Diff.Regressions() > 0 {
+		code = code.or(exitFailed)
+	}
+	if slices.ContainsFunc(r.Runs, func(run *sim.Result) bool { return run.Verdict == sim.Inconclusive }) {
+		code = code.or(exitInconclusive)
+	}
+	return code
+}
+
+// tolerance is --tolerance, as a fraction.
+type tolerance float64
+
+func (t *tolerance) register(command *cobra.Command) {
+	*t = report.DefaultTolerance
+	command.Flags().Var(t, "tolerance", "how far a metric may move from the baseline unremarked, as in 5% or 0.05")
+}
+
+func (t *tolerance) Set(text string) error {
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	switch {
+	case err != nil || value < 0 || math.IsNaN(value) || math.IsInf(value, 0):
+		return usage("expected a percentage or a fraction, as in 5%% or 0.05")
+	case isPercent:
+		value /= 100
+	case value > 1:
+		return usage("a fraction is at most 1; for a percentage write %s%%", number)
+	}
+	*t = tolerance(value)
+	return nil
+}
+
+func (t *tolerance) String() string { return strconv.FormatFloat(100*float64(*t), 'g', 6, 64) + "%" }
+
+func (t *tolerance) Type() string { return "percent" }
