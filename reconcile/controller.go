@@ -191,6 +191,7 @@ func (c *controller) serve(l *life, request wire.Request) {
 		// The parts of one response never overtake each other.
 		latest = max(latest, world.Clock().Now()+answer.After)
 		l.answers = append(l.answers, toWire(request.ID, latest, answer))
+		c.group.pauseAt(latest, c)
 		if finished = !answer.More; finished {
 			delete(l.cancels, request.ID)
 		}

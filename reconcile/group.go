@@ -115,6 +115,14 @@ func (g *Group) Step(limit time.Duration) error {
 	return g.ctx.Err()
 }
 
+// pauseAt keeps the controllers that run before c from passing the moment at which c gets an answer, so that they
+// hear on time of what it does next. Only what c does on a timer of its own can then reach them a quantum late.
+func (g *Group) pauseAt(at time.Duration, c *controller) {
+	if c != g.controllers[0] {
+		g.world.Clock().At(at, func() {})
+	}
+}
+
 // Close ends every controller, and returns the processor time that they used in all their lives.
 func (g *Group) Close() time.Duration {
 	for _, c := range g.controllers {
