@@ -54,10 +54,31 @@ func (r *Report) outline() *outline.Outline {
 	if r.Sweep != nil {
 		o.Sections = append(o.Sections, sweepSections(r.Sweep)...)
 	}
+	if assumptions := r.sharedAssumptions(); len(assumptions) > 0 {
+		o.Sections = append(o.Sections, outline.Section{Heading: "Assumptions", Items: assumptions})
+	}
 	if len(o.Runs) > 0 {
 		o.Sections = append(o.Sections, indexSection(o))
 	}
 	return o
+}
+
+// sharedAssumptions are the main ones of a command whose runs are all of one scenario.
+func (r *Report) sharedAssumptions() (assumptions []string) {
+	if r.Plan != nil {
+		assumptions = slices.Clone(r.Plan.Assumptions)
+	} else if r.Sweep == nil && r.Explore == nil {
+		return nil
+	}
+	for _, run := range r.Runs {
+		main, _ := outline.Run{Result: run}.Assumptions()
+		for _, assumption := range main {
+			if !slices.Contains(assumptions, assumption) {
+				assumptions = append(assumptions, assumption)
+			}
+		}
+	}
+	return assumptions
 }
 
 // turnsOn reports whether the run is a reason for the command not to pass.

@@ -29,7 +29,6 @@ func serviceCell(service sim.ServiceChange) outline.Cell {
 
 func (r *Report) planSections() []outline.Section {
 	var sections []outline.Section
-	assumptions := slices.Clone(r.Plan.Assumptions)
 	for _, trial := range r.Plan.Trials {
 		section := outline.Section{Heading: "Services", Columns: []string{"Service", "Effect", "Failed requests", "Takes", "Peak GPUs"}}
 		if trial.Order != "" {
@@ -58,13 +57,5 @@ func (r *Report) planSections() []outline.Section {
 		}
 		sections = append(sections, section)
 	}
-	for _, run := range r.Runs {
-		main, _ := outline.Run{Result: run}.Assumptions()
-		for _, assumption := range main {
-			if !slices.Contains(assumptions, assumption) {
-				assumptions = append(assumptions, assumption)
-			}
-		}
-	}
-	return append(sections, outline.Section{Heading: "Assumptions", Items: assumptions})
+	return sections
 }

@@ -68,7 +68,7 @@ func (r *Report) suiteRuling() ruling {
 func (r *Report) sweepRuling() ruling {
 	sweep := r.Sweep
 	ruled := ruling{question: "sweep", verdict: sim.Pass, title: "Sweep of " + sweep.Scenario}
-	if r.Shard != nil {
+	if len(sweep.Variants) == 0 {
 		ruled.summary = "The sweep is judged once its shards are merged."
 		return ruled
 	}
@@ -81,7 +81,7 @@ func (r *Report) sweepRuling() ruling {
 		}
 	}
 	ruled.summary = fmt.Sprintf("%d of %s passed on every seed (%s each).", passing, words.Count(len(sweep.Variants), "variant"), words.Count(len(sweep.Seeds), "seed"))
-	if passing == 0 && failing > 0 {
+	if passing == 0 && failing > 0 && !r.Interrupted {
 		ruled.verdict = sim.Fail
 	} else if passing == 0 {
 		ruled.verdict = sim.Inconclusive
@@ -93,10 +93,16 @@ func (r *Report) baselineRuling() ruling {
 	diff := r.Diff
 	ruled := ruling{question: "baseline", verdict: sim.Pass, title: "No regression against the baseline"}
 	ruled.summary = fmt.Sprintf("%s changed and %d did not.", words.Count(len(diff.Runs), "run"), diff.Unchanged)
+	if slices.ContainsFunc(r.Runs, func(run *sim.Result) bool { return run.Verdict == sim.Inconclusive }) {
+		ruled.verdict, ruled.title = sim.Inconclusive, "No regression against the baseline, but not every run could be judged"
+	}
 	if count := diff.Regressions(); count > 0 {
 		ruled.verdict, ruled.title = sim.Fail, words.Count(count, "regression")+" against the baseline"
 	}
 	ruled.excuse = func(run *sim.Result, check string) string {
+		if run.Verdict == sim.Inconclusive {
+			return ""
+		}
 		for _, changed := range diff.Runs {
 			if changed.isOf(run) && slices.ContainsFunc(changed.Checks, func(c CheckDiff) bool { return c.Name == check && c.Regression }) {
 				return ""

@@ -110,14 +110,15 @@ func TestJUnitFailsExactlyWhenTheCommandDoes(t *testing.T) {
 		"a sweep with none": {with(sweep(), func(r *report.Report) {
 			r.Runs, r.Sweep.Variants, r.Sweep.Pareto, r.Sweep.Recommended = r.Runs[4:], r.Sweep.Variants[2:], nil, nil
 		}), 3, 0},
-		"a finding":                {exploration(), 2, 0},
-		"no finding":               {with(exploration(), func(r *report.Report) { r.Explore.Findings = nil }), 0, 0},
-		"no fault that hit":        {with(exploration(), func(r *report.Report) { r.Explore.Findings, r.Explore.Missed = nil, 2 }), 0, 1},
-		"regressions":              {diff(), 4, 0},
-		"only old failures":        {with(diff(), func(r *report.Report) { r.Diff.Runs = nil }), 0, 0},
-		"a plan with a safe order": {plan(), 0, 0},
-		"a plan with none":         {with(plan(), func(r *report.Report) { r.Plan.Verdict = sim.Fail }), 2, 0},
-		"a plan not judged":        {with(plan(), func(r *report.Report) { r.Plan.Verdict = sim.Inconclusive }), 0, 1},
+		"a finding":                           {exploration(), 2, 0},
+		"no finding":                          {with(exploration(), func(r *report.Report) { r.Explore.Findings = nil }), 0, 0},
+		"no fault that hit":                   {with(exploration(), func(r *report.Report) { r.Explore.Findings, r.Explore.Missed = nil, 2 }), 0, 1},
+		"regressions":                         {diff(), 4, 0},
+		"no regression, but a run not judged": {with(diff(), func(r *report.Report) { r.Diff.Runs, r.Runs[0] = nil, inconclusive("a") }), 0, 2},
+		"only old failures":                   {with(diff(), func(r *report.Report) { r.Diff.Runs = nil }), 0, 0},
+		"a plan with a safe order":            {plan(), 0, 0},
+		"a plan with none":                    {with(plan(), func(r *report.Report) { r.Plan.Verdict = sim.Fail }), 2, 0},
+		"a plan not judged":                   {with(plan(), func(r *report.Report) { r.Plan.Verdict = sim.Inconclusive }), 0, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			counted := countJUnit(t, test.report)
@@ -157,12 +158,12 @@ func TestPageHoldsOnlyTheLogLinesThatLedToAViolation(t *testing.T) {
 	for i := range 100 {
 		noise = append(noise, sim.LogLine{Seconds: 95, Controller: "kuberay", Text: fmt.Sprintf("plain line %d.", i)})
 	}
-	run.Logs = slices.Insert(run.Logs, 1, noise...)
+	run.Logs = slices.Insert(run.Logs, 3, noise...)
 	page := render(t, report.New(run), report.HTML)
 	for _, wanted := range []string{"Updating target_capacity", "the dashboard is down", "repeated 10×", "plain line 99."} {
 		assert.Contains(t, page, wanted)
 	}
-	for _, unwanted := range []string{"Of another service", "Too late", "reconcileID", "main.go:1", "plain line 1."} {
+	for _, unwanted := range []string{"Of another service", "Too late", "Long before", "<time>5s", "reconcileID", "main.go:1", "plain line 1."} {
 		assert.NotContains(t, page, unwanted)
 	}
 }

@@ -71,6 +71,8 @@ func failing(name string) *sim.Result {
 		run.Logs = append(run.Logs, sim.LogLine{Seconds: seconds, Controller: "kuberay", Text: text})
 	}
 	const demo = `"RayService":{"name":"demo","namespace":"default"}`
+	log(5, "error", "Reconciler error", demo+`,"error":"the dashboard is down"`)
+	log(6, "info", "Long before the rollout", demo)
 	log(90, "error", "Reconciler error", demo+`,"error":"the dashboard is down","stacktrace":"main.go:1"`)
 	for seconds := 100.0; seconds < 130; seconds += 2 {
 		log(seconds, "info", "Reconciling", demo)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -18,7 +19,9 @@ const (
 	// mostErrors are shown however many other lines followed them.
 	mostErrors = 5
 	// mostAlike lines may have one message, so that a line for each pod does not crowd out the rest.
-	mostAlike    = 2
+	mostAlike = 2
+	// A line that has not come for quietSeconds is news again.
+	quietSeconds = 30
 	longestField = 200
 	longestText  = 600
 )
@@ -38,7 +41,7 @@ type logLine struct {
 
 type logField struct{ Name, Value string }
 
-// runLog holds each distinct line once. A controller says much the same on every pass: what is new tells the story.
+// runLog folds each line's repeats into it. A controller says much the same on every pass: what is new tells the story.
 type runLog struct{ lines func() []*logLine }
 
 func newLog(result *sim.Result) runLog {
@@ -60,7 +63,7 @@ func distinctLines(result *sim.Result) []*logLine {
 		for _, field := range line.Fields {
 			key += "\n" + field.Name + "=" + field.Value
 		}
-		if seen[key] == nil {
+		if earlier := seen[key]; earlier == nil || raw.Seconds-earlier.times[len(earlier.times)-1] > quietSeconds {
 			seen[key], lines = line, append(lines, line)
 		}
 		seen[key].times = append(seen[key].times, raw.Seconds)
@@ -111,25 +114,29 @@ func parseLine(raw sim.LogLine, owners map[string]string) *logLine {
 	return line
 }
 
-// leadingTo returns the last new lines up to that time about a service, or about any if it is "".
-func (l runLog) leadingTo(seconds float64, service string) []logLine {
+// leadingTo returns the last new lines about a service, or about any if it is "". They go back as far as the
+// violation's events do, but for errors that were still repeating then.
+func (l runLog) leadingTo(violation sim.Violation, service string) []logLine {
+	since := 0.0
+	if len(violation.Events) > 0 {
+		since = max(0, min(violation.Events[0].Seconds, violation.Seconds-quietSeconds))
+	}
 	var chosen []logLine
 	alike, errors := map[string]int{}, 0
 	for _, line := range slices.Backward(l.lines()) {
-		related := service == "" || line.service == "" || line.service == service
-		hasRoom := len(chosen) < mostLogLines || line.IsError && errors < mostErrors
-		if line.Seconds > seconds || !related || !hasRoom || alike[line.Message] == mostAlike {
+		times := sort.Search(len(line.times), func(i int) bool { return line.times[i] > violation.Seconds })
+		if times == 0 || service != "" && line.service != "" && line.service != service {
 			continue
 		}
-		if alike[line.Message]++; line.IsError {
+		if line.IsError && errors < mostErrors && line.times[times-1] >= since {
 			errors++
+		} else if line.Seconds >= since && len(chosen) < mostLogLines && alike[line.Message] < mostAlike {
+			alike[line.Message]++
+		} else {
+			continue
 		}
 		shown := *line
-		for _, at := range line.times[1:] {
-			if at <= seconds {
-				shown.Repeats++
-			}
-		}
+		shown.Repeats = times - 1
 		chosen = append(chosen, shown)
 	}
 	slices.Reverse(chosen)

@@ -142,7 +142,7 @@ func viewOf(run outline.Run, id string, single bool) runView {
 			count++
 			link, service := fmt.Sprintf("%s-violation-%d", id, count), serviceOf(result, violation.Object)
 			problem.Findings = append(problem.Findings, finding{
-				Violation: violation, ID: link, Logs: log.leadingTo(violation.Seconds, service), KeptLogs: len(result.Logs) > 0,
+				Violation: violation, ID: link, Logs: log.leadingTo(violation, service), KeptLogs: len(result.Logs) > 0,
 			})
 			view.Chart.Marks = append(view.Chart.Marks, mark{
 				Seconds: violation.Seconds, Kind: string(check.Status), Service: service, Text: check.Name + ": " + violation.Seen, Link: link,

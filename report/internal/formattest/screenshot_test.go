@@ -1,0 +1,38 @@
+//go:build browser
+
+package formattest
+
+import (
+	"os"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/raysim/raysim/report"
+	"github.com/raysim/raysim/scenarios"
+	"github.com/raysim/raysim/sim"
+)
+
+// TestBrowserScreenshot draws a run of the real operator. With -update it rewrites the picture in the docs.
+func TestBrowserScreenshot(t *testing.T) {
+	scenario, err := scenarios.Load("slow-gateway")
+	require.NoError(t, err)
+	result, err := (&sim.Runner{KeepLogs: true}).Run(t.Context(), scenario)
+	require.NoError(t, err)
+
+	page := open(t, report.New(result))
+	height := evaluate[float64](page, `document.querySelector(".timeline").getBoundingClientRect().bottom`)
+	page.do(chromedp.EmulateViewport(1200, int64(height)+13))
+	page.hover("a.mark.bad", 0.5)
+	assert.Contains(t, page.seen(".readout"), "no-dropped-requests")
+	assert.NotContains(t, page.seen(".readout"), " 0 failed")
+	if *update {
+		picture, err := chromedp.Run(page.ctx, chromedp.CaptureScreenshot())
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile("../../../docs/images/report.png", picture, 0o644))
+	}
+	page.click("a.mark.bad")
+	assert.Contains(t, page.seen(".log"), "RayService")
+}
