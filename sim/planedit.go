@@ -94,6 +94,11 @@ func newEditTrial(before, after scenarios.Manifests, settings PlanSettings) (*ed
 	if err != nil {
 		return nil, err
 	}
+	for _, note := range edited.Notes {
+		if !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
 	namespace := scenario.Namespace
 	e := &editTrial{scenario: scenario, notes: notes, before: plan.Index(old.Manifests, namespace), after: plan.Index(edited.Manifests, namespace)}
 	scenario.Name, scenario.Manifests = "edit", old.Manifests

@@ -1,0 +1,17 @@
+apiVersion: raysim/v1
+kind: Scenario
+description: Without its guard, the same proposal empties the selector as an upgrade begins, and the old cluster gets no requests.
+source: "KubeRay PR #2867"
+operator:
+  release: v1.8.0
+  overrides: [overrides/early_services.go]
+  env: {SELECTOR_GUARD: "off"}
+manifests: [manifests/ranker.yaml]
+steps:
+  - wait: ready
+  - let: {old: service.status.activeServiceStatus.rayClusterName}
+  - rollout: ranker
+  - sleep: 15s
+  - assert: object("service/ranker-serve-svc").spec.selector["ray.io/cluster"] == ""
+  - assert: object("raycluster/" + old).status.state == "ready" && request(service, "/").status == 0
+expect: {fail: [selector-kept, no-dropped-requests]}

@@ -1,0 +1,16 @@
+apiVersion: raysim/v1
+kind: Scenario
+description: In a draft, suspending one service deletes the shared Gateway and cuts off its neighbour.
+source: "KubeRay PR #5018"
+operator:
+  release: v1.8.0
+  overrides: [overrides/shared_gateway_drafts.go]
+  env: {SUSPEND_DELETES: referenced}
+manifests: [manifests/shared-gateway.yaml, manifests/ranker-shared-gateway.yaml, manifests/embedder-shared-gateway.yaml]
+steps:
+  - wait: ready
+  - patch: {target: rayservice/ranker, merge: {spec: {suspend: true}}}
+  - sleep: 1m
+  - assert: condition(service, "Suspended")
+  - assert: '!present("gateway/edge/public") && request(object("rayservice/embedder"), "/").status != 200'
+expect: {fail: [foreign-objects-untouched, no-dropped-requests, service-reachable]}
