@@ -106,6 +106,10 @@ func (w *World) Obstacles(owner object.Ref) []string {
 		if w.Get(route) != nil || rayservice.Active(service).Name != "" || w.Get(w.gatewayOf(owner)) == nil {
 			obstacles = w.gateways.Diagnose(route, w.gatewayOf(owner))
 		}
+		// KubeRay makes no Gateway for a service that it rejects, and making one by hand would not help.
+		if rayservice.Rejection(service) != "" || rayservice.UpgradeOptions(service) == nil {
+			obstacles = nil
+		}
 	}
 	for _, fault := range w.faults.Lasting(owner) {
 		obstacles = append(obstacles, "the "+fault+" is still in force")

@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/raysim/raysim/internal/rayservice"
 	"github.com/raysim/raysim/model/history"
 )
+
+// quotedObject matches the whole patched object, which the API server puts before its reason for refusing a patch.
+var quotedObject = regexp.MustCompile(`^.*? is invalid: patch: Invalid value: "(\\.|[^"\\])*": `)
 
 func specAccepted(r *run) Outcome {
 	var violations []Violation
@@ -25,7 +29,7 @@ func specAccepted(r *run) Outcome {
 		case history.Refused:
 			violations = append(violations, Violation{
 				At: entry.At, Object: fact.Ref, Expected: "the API server accepts the write",
-				Seen: fmt.Sprintf("the API server refused %s: %s", fact.Ref, fact.Reason),
+				Seen: fmt.Sprintf("the API server refused %s: %s", fact.Ref, quotedObject.ReplaceAllString(fact.Reason, "")),
 			})
 		case history.Write:
 			if fact.Ref.Kind == object.RayService && rayservice.Rejection(fact.After) != "" {

@@ -49,7 +49,7 @@ func noUnrequestedRollout(r *run) Outcome {
 				violations = append(violations, Violation{
 					At: entry.At, Object: write.Ref, Expected: "a new cluster only after an edit of rayClusterConfig",
 					Seen:    fmt.Sprintf("%s was created to replace %s, though nobody changed rayClusterConfig", write.Ref, active.Name),
-					Reasons: lateDefaults(r, service, entry.At),
+					Reasons: skewBefore(r, service, entry.At),
 				})
 			}
 			asked.excused, asked.newest = false, write.After
@@ -64,10 +64,27 @@ func noUnrequestedRollout(r *run) Outcome {
 // scaleFields change over a cluster's life without making it another cluster.
 var scaleFields = []string{"replicas", "minReplicas", "maxReplicas", "scaleStrategy", "suspend"}
 
-func lateDefaults(r *run, service object.Ref, before time.Duration) (reasons []string) {
+// skewBefore lists the changes of version that can alter a spec's hash.
+func skewBefore(r *run, service object.Ref, before time.Duration) (reasons []string) {
+	version, swappedAt := "", time.Duration(-1)
+	for at, started := range history.All[history.ControllerStarted](r.history) {
+		if started.Controller != history.Operator || at > before || started.Version == version {
+			continue
+		}
+		if version != "" {
+			swappedAt = at
+			reasons = []string{fmt.Sprintf("at %s KubeRay %s took over from %s, and may hash the same spec differently", words.Time(at), started.Version, version)}
+		}
+		version = started.Version
+	}
 	for at, defaulted := range history.All[history.Defaulted](r.history) {
-		if defaulted.Ref == service && at <= before {
-			reasons = append(reasons, fmt.Sprintf("at %s %s; apply CRDs before the operator that needs them", words.Time(at), defaulted))
+		switch {
+		case defaulted.Ref != service || at > before:
+		case at > swappedAt:
+			// The new operator had already accepted the cluster, so it is not the cause.
+			return []string{fmt.Sprintf("at %s %s; apply CRDs before the operator that needs them", words.Time(at), defaulted)}
+		default:
+			reasons = append(reasons, fmt.Sprintf("at %s %s", words.Time(at), defaulted))
 		}
 	}
 	return reasons

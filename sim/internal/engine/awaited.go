@@ -81,7 +81,7 @@ func (e *engine) unsettled(yield func(history.Awaited) bool) {
 	for _, cluster := range e.world.List(object.RayCluster) {
 		if what := e.clusterWork(cluster); what != "" {
 			awaited := e.await(cluster.Ref(), what)
-			if owner, owned := cluster.Owner(object.RayService); owned {
+			if owner, owned := cluster.Owner(object.RayService); owned && !cluster.Deleting() {
 				awaited.Since = e.progress.changed[owner]
 			}
 			if !yield(awaited) {
@@ -214,6 +214,11 @@ func (e *engine) diagnose(ref object.Ref) (reasons []string) {
 // standing says where a stuck service's traffic goes, if that is part of its trouble.
 func (e *engine) standing(service object.Object) []string {
 	active, pending := rayservice.Active(service), rayservice.Pending(service)
+	for _, option := range []string{"maxSurgePercent", "stepSizePercent"} {
+		if rayservice.Incremental(service) && rayservice.Upgrading(service) && rayservice.UpgradeOptions(service).IntOr(100, option) == 0 {
+			return []string{option + " is 0, so no traffic can move; raise it"}
+		}
+	}
 	if share := (celWorld{e.world}).Shifted(service); share > 0 {
 		return []string{fmt.Sprintf("%s sends %d%% of the traffic to %s", rayservice.Route(service), share, pending)}
 	}

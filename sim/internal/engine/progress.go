@@ -119,6 +119,8 @@ func (p *progress) followWrite(at time.Duration, write history.Write) {
 	case object.RayCluster:
 		if before == nil || after == nil {
 			p.moved = at
+		} else if after.Deleting() && !before.Deleting() {
+			p.changed[write.Ref] = at
 		}
 	case object.HTTPRoute:
 		if !maps.Equal(rayservice.Shares(before), rayservice.Shares(after)) {
