@@ -1,0 +1,10 @@
+apiVersion: raysim/v1
+kind: Scenario
+description: When the status write after a shift fails, a rollback starts from the stale weights, moves two steps at once and cuts the new cluster's capacity under its traffic.
+manifests: [manifests/ranker-incremental.yaml]
+steps:
+  - wait: ready
+  - replace: {target: rayservice/ranker, from: "ranker:1.0", to: "ranker:1.1"}
+  - wait: {until: shifted(service) >= 50}
+  - revert: ranker # between the route's write and the status write, which then conflicts
+expect: {fail: [shift-is-gradual, traffic-within-capacity]}

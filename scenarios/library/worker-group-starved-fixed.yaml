@@ -1,0 +1,15 @@
+apiVersion: raysim/v1
+kind: Scenario
+description: A worker group whose pods are refused does not hold up the groups after it.
+source: "KubeRay #603 (background)"
+manifests: [manifests/ranker.yaml]
+steps:
+  - patch:
+      target: rayservice/ranker
+      json:
+        - {op: copy, from: /spec/rayClusterConfig/workerGroupSpecs/0, path: /spec/rayClusterConfig/workerGroupSpecs/1}
+        - {op: replace, path: /spec/rayClusterConfig/workerGroupSpecs/1/groupName, value: spare}
+  - fault: {kind: pod-create-refused, group: workers, for: 2m}
+  - sleep: 90s
+  - assert: objects("pod").exists(p, p.metadata.labels["ray.io/group"] == "spare")
+  - wait: ready
