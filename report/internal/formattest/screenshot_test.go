@@ -19,6 +19,8 @@ import (
 func TestBrowserScreenshot(t *testing.T) {
 	scenario, err := scenarios.Load("slow-gateway")
 	require.NoError(t, err)
+	// The picture shows the hazard as someone would meet it who did not expect it.
+	scenario.Expect = nil
 	result, err := (&sim.Runner{KeepLogs: true}).Run(t.Context(), scenario)
 	require.NoError(t, err)
 

@@ -20,7 +20,7 @@ import (
 const (
 	// mostRuns get a page of their own, the urgent ones first. The index lists them all.
 	mostRuns   = 200
-	mostEvents = 2000
+	mostEvents = 1000
 )
 
 //go:embed assets
@@ -130,8 +130,14 @@ func viewOf(run outline.Run, id string, single bool) runView {
 		view.Events = view.Events[:min(len(view.Events), mostEvents)]
 		view.UnshownEvents = len(result.Timeline) - len(view.Events)
 	}
+	// In a long timeline, an even sample of the failures is enough to say their causes.
+	failures, stride := 0, 1+10*(len(result.Timeline)/mostEvents)
 	for _, event := range result.Timeline {
-		if event.Major || view.UnshownEvents == 0 || event.Kind == "failure" || event.Kind == "fault" {
+		isSampled := event.Kind == "failure" && failures%stride == 0
+		if event.Kind == "failure" {
+			failures++
+		}
+		if event.Major || view.UnshownEvents == 0 || isSampled || event.Kind == "fault" {
 			view.Chart.Marks = append(view.Chart.Marks, mark{Seconds: event.Seconds, Kind: event.Kind, Service: event.Service, Text: event.Text})
 		}
 	}

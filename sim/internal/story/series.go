@@ -130,7 +130,7 @@ func (p *plotter) plotOperator(controller history.Actor, state string) {
 // plotLosses spreads each loss evenly, over at least the time that sending so many requests takes.
 func (p *plotter) plotLosses(total history.TrafficTotal) {
 	service := p.service(total.Service)
-	for _, loss := range total.Losses {
+	for _, loss := range joinFlickers(total.Losses) {
 		sending := time.Duration(loss.Count / cmp.Or(p.topRates[total.Source], 1) * float64(time.Second))
 		from := loss.From.Round(time.Millisecond)
 		to := max(max(loss.To, loss.From+sending).Round(time.Millisecond), from+time.Millisecond)

@@ -3,6 +3,7 @@ package story
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -122,5 +123,36 @@ func TestThinnedTrackKeepsItsExtremes(t *testing.T) {
 		assert.Equal(t,
 			[]float64{track.Values[0], slices.Min(track.Values), slices.Max(track.Values), track.last()},
 			[]float64{thin.Values[0], slices.Min(thin.Values), slices.Max(thin.Values), thin.last()})
+	}
+}
+
+func TestPlotShowsOverloadAsAShareOfTraffic(t *testing.T) {
+	for _, length := range []time.Duration{100 * time.Second, 2 * time.Hour} {
+		r := &recording{}
+		total := history.TrafficTotal{Source: history.Source{Service: demoRef(object.RayService, "demo")}}
+		for at := time.Duration(0); at < length; at += 100 * time.Millisecond {
+			total.Losses = append(total.Losses, history.Loss{From: at, To: at + 40*time.Millisecond, Count: 0.4})
+		}
+		r.add(0, history.TrafficChanged{Source: total.Source, RPS: 10})
+		r.add(length/time.Second, total)
+		failed := Plot(&r.History).Services[0].Failed
+		assert.LessOrEqual(t, len(failed.At), MostPoints)
+		for _, rate := range failed.Values[:len(failed.Values)-1] {
+			assert.InDelta(t, 4, rate, 0.5)
+		}
+	}
+}
+
+// BenchmarkPlot plots 100 services whose status is written every 2 s for 10 minutes.
+func BenchmarkPlot(b *testing.B) {
+	r := &recording{}
+	for seconds := time.Duration(0); seconds < 600; seconds += 2 {
+		for i := range 100 {
+			service := object.Object{"status": map[string]any{"serviceStatus": "Running"}}
+			r.add(seconds, history.Write{Ref: demoRef(object.RayService, strconv.Itoa(i)), Before: service, After: service})
+		}
+	}
+	for b.Loop() {
+		Plot(&r.History)
 	}
 }

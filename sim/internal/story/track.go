@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/raysim/raysim/model/history"
 )
 
 // MostPoints bounds the length of a track in a Series.
@@ -73,3 +75,30 @@ func accumulate(changes []change) (track Track[float64]) {
 }
 
 func rounded(value float64) float64 { return math.Round(value*1e6) / 1e6 }
+
+// joinFlickers joins brief losses that follow each other closely. An overloaded service loses a few requests many
+// times a second, which should read as a share of the traffic and not as so many total outages.
+func joinFlickers(losses []history.Loss) (joined []history.Loss) {
+	const closely = time.Second
+	losses = slices.SortedStableFunc(slices.Values(losses), func(a, b history.Loss) int { return cmp.Compare(a.From, b.From) })
+	flickering := time.Duration(0)
+	for i := 1; i < len(losses); i++ {
+		if gap := losses[i].From - losses[i-1].From; gap <= closely {
+			flickering += gap
+		}
+	}
+	longest := max(2*closely, flickering/(MostPoints/4))
+	for _, loss := range losses {
+		if len(joined) > 0 {
+			last := &joined[len(joined)-1]
+			if isClose := loss.From-last.To <= closely && loss.To-loss.From <= closely; isClose && max(last.To, loss.To)-last.From <= longest {
+				last.To, last.Count = max(last.To, loss.To), last.Count+loss.Count
+				continue
+			} else if isClose && last.To-last.From <= longest {
+				last.To = max(last.To, loss.From)
+			}
+		}
+		joined = append(joined, loss)
+	}
+	return joined
+}

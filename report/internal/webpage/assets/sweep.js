@@ -86,13 +86,16 @@ function intervalRows(sweep, metric) {
   const top = Math.max(...statistics.flatMap((statistic) => [statistic?.max ?? 0, statistic?.interval?.high ?? 0])) || 1;
   /** @param {string} name @param {number} from @param {number} to @returns {HTMLElement} */
   const bar = (name, from, to) => make(`div.${name}`, { style: `left:${percent(Math.max(from, 0) / top)};width:${percent((to - Math.max(from, 0)) / top)}` });
+  const paths = (sweep.axes ?? []).map(({ path }) => path);
+  const lastPart = (/** @type {string} */ path) => path.slice(path.lastIndexOf(".") + 1);
+  const shortName = (/** @type {string} */ path) => (paths.some((other) => other !== path && lastPart(other) === lastPart(path)) ? path : lastPart(path));
   return sweep.variants.map((variant, i) => {
     const [statistic, strip] = [statistics[i], make(`div.strip.${variantTone(sweep, variant)}`)];
     if (statistic) {
       const { mean, min = mean, max = mean, interval } = statistic;
       strip.append(bar("range", min, max), bar("interval", interval?.low ?? mean, interval?.high ?? mean), make("div.mean", { style: `left:${percent(mean / top)}` }));
     }
-    const label = (sweep.axes ?? []).map(({ path }) => `${path.split(".").at(-1)}=${variant.values[path]}`).join(" ") || variant.label;
+    const label = paths.map((path) => `${shortName(path)}=${variant.values[path]}`).join(" ") || variant.label;
     const value = statistic ? formatMetric(metric, statistic.mean) : "none";
     return explained(make("div.lane", {}, make("div.label", {}, label), make("div.track", {}, strip), make("div.label", {}, value)), variant, [metric]);
   });
@@ -104,6 +107,7 @@ function drawSweep(holder) {
   const resource = sweep.variants.some((variant) => statisticOf(variant, "peakGPUs")?.max) ? "peakGPUs" : "peakCPUs";
   const keys = Object.entries({ good: "recommended", accent: "best trade-off", muted: "passes", bad: "fails", caution: "inconclusive" })
     .filter(([tone]) => sweep.variants.some((variant) => variantTone(sweep, variant) === tone));
+  const unmeasured = sweep.variants.filter((variant) => !statisticOf(variant, sweep.durationMetric)).length;
   const [canvas, rows] = [make("div"), make("div.intervals")];
   const metrics = Object.keys(metricTitles).filter((metric) => sweep.variants.some((variant) => statisticOf(variant, metric)));
   const choice = /** @type {HTMLSelectElement} */ (make("select", { "aria-label": "Metric" }, ...metrics.map((value) => make("option", { value }, metricTitles[value]))));
@@ -112,7 +116,8 @@ function drawSweep(holder) {
   drawRows();
   holder.append(
     make("div", {}, make("div.toolbar", {}, make("h3", {}, `${metricTitles[sweep.durationMetric] ?? "Duration"} against peak ${resource.slice(4)}`)), canvas,
-      make("p", {}, ...keys.map(([tone, name]) => make(`span.key.dot.${tone}`, {}, name)))),
+      make("p", {}, ...keys.map(([tone, name]) => make(`span.key.dot.${tone}`, {}, name))),
+      unmeasured ? make("p.note", {}, `Not drawn, as no upgrade finished: ${unmeasured} of ${sweep.variants.length} variants.`) : ""),
     make("div", {}, make("div.toolbar", {}, choice, make("span.note", {}, "Mean (dot), 95% interval (bar), range (line), from zero")), rows));
   let width = 0;
   const drawScatter = () => {
