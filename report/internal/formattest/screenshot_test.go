@@ -17,7 +17,7 @@ import (
 
 // TestBrowserScreenshot draws a run of the real operator. With -update it rewrites the picture in the docs.
 func TestBrowserScreenshot(t *testing.T) {
-	scenario, err := scenarios.Load("slow-gateway")
+	scenario, err := scenarios.Load("gpu-shortage")
 	require.NoError(t, err)
 	// The picture shows the hazard as someone would meet it who did not expect it.
 	scenario.Expect = nil
@@ -28,8 +28,7 @@ func TestBrowserScreenshot(t *testing.T) {
 	height := evaluate[float64](page, `document.querySelector(".timeline").getBoundingClientRect().bottom`)
 	page.do(chromedp.EmulateViewport(1200, int64(height)+13))
 	page.hover("a.mark.bad", 0.5)
-	assert.Contains(t, page.seen(".readout"), "no-dropped-requests")
-	assert.NotContains(t, page.seen(".readout"), " 0 failed")
+	assert.Contains(t, page.seen(".readout"), "upgrade-completes")
 	if *update {
 		picture, err := chromedp.Run(page.ctx, chromedp.CaptureScreenshot())
 		require.NoError(t, err)
