@@ -10,8 +10,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Options shape a control plane. The zero value gives etcd and kube-apiserver alone.
@@ -42,6 +44,8 @@ const startTimeout = 2 * time.Minute
 
 // StartControlPlane returns once the API server is ready.
 func StartControlPlane(options Options) (*ControlPlane, error) {
+	// With no logger, controller-runtime prints a stack trace to say so.
+	ctrllog.SetLogger(logr.Discard())
 	tether, err := newTether()
 	if err != nil {
 		return nil, err

@@ -99,7 +99,7 @@ func (op *operation) validateMetadata(o, old object.Object) field.ErrorList {
 		errs = append(errs, validation.ValidateObjectMetaUpdate(metadata, oldMetadata, path)...)
 	}
 	for i, finalizer := range metadata.Finalizers {
-		if !op.resource.Custom() && op.resource.Kind.Group == "" && unqualified(finalizer) {
+		if !op.resource.Custom() && op.resource.Kind != object.Lease && unqualified(finalizer) {
 			errs = append(errs, field.Invalid(path.Child("finalizers").Index(i), finalizer,
 				"name is neither a standard finalizer name nor is it fully qualified"))
 		}

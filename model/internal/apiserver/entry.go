@@ -25,8 +25,8 @@ type entry struct {
 	// response and the event share their bytes.
 	eventType watch.EventType
 	line      []byte
-	// spec is that field's encoding, handed on for as long as it does not change.
-	spec []byte
+	// encoded is shared by all the states of one object.
+	encoded encodings
 }
 
 func entryOf(o object.Object) *entry { return &entry{object: o, persisted: o} }
@@ -96,21 +96,49 @@ func (e *entry) event() []byte {
 	if e.eventType == "" {
 		e.eventType = watch.Modified
 	}
-	pieces := [][]byte{[]byte(eventStart(e.eventType))}
-	separator := "{"
-	for _, name := range slices.Sorted(maps.Keys(e.object)) {
-		value := e.spec
-		if name != "spec" || value == nil {
-			value = encode(e.object[name])
-		}
-		if name == "spec" {
-			e.spec = value
-		}
-		pieces = append(pieces, []byte(separator), encode(name), []byte(":"), value)
-		separator = ","
+	if e.encoded == nil {
+		e.encoded = encodings{}
 	}
-	e.line = slices.Concat(append(pieces, []byte("}"+eventEnd))...)
+	pieces := e.encoded.appendFields([]string{eventStart(e.eventType)}, e.object, false)
+	size := len(eventEnd)
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	e.line = make([]byte, 0, size)
+	for _, piece := range append(pieces, eventEnd) {
+		e.line = append(e.line, piece...)
+	}
 	return e.line
+}
+
+// encodings holds the JSON that each part of an object was last encoded to, name included.
+type encodings map[served.Part]encoding
+
+type encoding struct {
+	value any
+	text  string
+}
+
+// appendFields encodes the object itself, or its status, reusing the JSON of each part that has not changed.
+func (known encodings) appendFields(pieces []string, fields map[string]any, inStatus bool) []string {
+	pieces = append(slices.Grow(pieces, 2*len(fields)+2), "{")
+	for i, name := range slices.Sorted(maps.Keys(fields)) {
+		if i > 0 {
+			pieces = append(pieces, ",")
+		}
+		part, value := served.Part{InStatus: inStatus, Name: name}, fields[name]
+		if status, isMap := value.(map[string]any); isMap && part == (served.Part{Name: "status"}) {
+			pieces = known.appendFields(append(pieces, `"status":`), status, true)
+			continue
+		}
+		last, found := known[part]
+		if !found || !jsontree.Equal(last.value, value) {
+			last.text = string(encode(name)) + ":" + string(encode(value))
+		}
+		known[part] = encoding{value, last.text}
+		pieces = append(pieces, last.text)
+	}
+	return append(pieces, "}")
 }
 
 // encode takes a value that came from JSON.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/model/history"
-	"github.com/raysim/raysim/model/internal/apiserver/jsontree"
 	"github.com/raysim/raysim/model/internal/apiserver/served"
 )
 
@@ -109,8 +108,8 @@ func (s *Server) store(t *table, next *entry) {
 		t.index[k] = found
 		t.rows = slices.Insert(t.rows, t.position(k), found)
 		next.eventType = watch.Added
-	} else if jsontree.Same(next.object["spec"], found.current.object["spec"]) {
-		next.spec = found.current.spec
+	} else {
+		next.encoded = found.current.encoded
 	}
 	before := found.current
 	found.current = next

@@ -96,7 +96,7 @@ func (w *watcher) send(c change) {
 	case is:
 		w.emit(w.view.event(watch.Added, c.after))
 	case was:
-		last := &entry{object: c.before.object, persisted: c.before.object, spec: c.before.spec, eventType: watch.Deleted}
+		last := &entry{object: c.before.object, persisted: c.before.object, encoded: c.before.encoded, eventType: watch.Deleted}
 		last.setResourceVersion(strconv.FormatUint(c.revision, 10))
 		w.emit(w.view.event(watch.Deleted, last))
 	}

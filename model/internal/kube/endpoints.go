@@ -60,7 +60,17 @@ func (c *EndpointController) serviceChanged(before, after object.Object) {
 	}
 }
 
+// sameEndpoint leaves out the pod's phase, as Kubernetes 1.34 does: an unready pod that fails stays listed until the
+// Service's next change.
+func sameEndpoint(a, b object.Object) bool {
+	return a.Text("status", "podIP") == b.Text("status", "podIP") && a.Is("Ready") == b.Is("Ready") &&
+		a.Deleting() == b.Deleting() && maps.Equal(labelsOf(a), labelsOf(b))
+}
+
 func (c *EndpointController) podChanged(before, after object.Object) {
+	if before != nil && after != nil && sameEndpoint(before, after) {
+		return
+	}
 	if before != nil {
 		c.pods.remove(before.Ref(), labelsOf(before))
 	}
@@ -220,6 +230,11 @@ func controlledBy(owner object.Object) []any {
 
 func (c *EndpointController) writeEndpoints(service object.Object, groups []*portGroup) {
 	publishAll := service.Bool("spec", "publishNotReadyAddresses")
+	// Only a headless Service may have no ports, and it still lists its pods.
+	portless := len(service.List("spec", "ports")) == 0
+	if !portless {
+		groups = regroupByPods(groups, func(pod object.Object) bool { return publishAll || !pod.Deleting() })
+	}
 	var subsets []any
 	for _, group := range groups {
 		var ready, unready []any
@@ -232,8 +247,8 @@ func (c *EndpointController) writeEndpoints(service object.Object, groups []*por
 				unready = append(unready, address)
 			}
 		}
-		if len(ready)+len(unready) > 0 && len(group.ports) > 0 {
-			subset := object.Object{"ports": group.ports}.With(orNil(ready), "addresses").With(orNil(unready), "notReadyAddresses")
+		if len(ready)+len(unready) > 0 {
+			subset := object.Object{}.With(orNil(group.ports), "ports").With(orNil(ready), "addresses").With(orNil(unready), "notReadyAddresses")
 			subsets = append(subsets, map[string]any(subset))
 		}
 	}
@@ -248,6 +263,33 @@ func (c *EndpointController) writeEndpoints(service object.Object, groups []*por
 	}
 	labels := inheritedLabels(service, map[string]any{"endpoints.kubernetes.io/managed-by": "endpoint-controller"})
 	_, _ = write(history.Kubernetes, endpoints.With(labels, "metadata", "labels").With(orNil(subsets), "subsets"))
+}
+
+// regroupByPods puts each port in one group, with the other ports that exactly the same listed pods offer.
+func regroupByPods(groups []*portGroup, listed func(pod object.Object) bool) []*portGroup {
+	var ports []any
+	offering := map[string][]object.Object{}
+	for _, group := range groups {
+		for _, port := range group.ports {
+			key := fmt.Sprint(port)
+			if _, seen := offering[key]; !seen {
+				ports = append(ports, port)
+			}
+			offering[key] = append(offering[key], slices.DeleteFunc(slices.Clone(group.pods), func(pod object.Object) bool { return !listed(pod) })...)
+		}
+	}
+	var regrouped []*portGroup
+	for _, port := range ports {
+		pods := offering[fmt.Sprint(port)]
+		i := slices.IndexFunc(regrouped, func(group *portGroup) bool {
+			return slices.EqualFunc(group.pods, pods, func(a, b object.Object) bool { return a.Name() == b.Name() })
+		})
+		if i < 0 {
+			i, regrouped = len(regrouped), append(regrouped, &portGroup{pods: pods})
+		}
+		regrouped[i].ports = append(regrouped[i].ports, port)
+	}
+	return regrouped
 }
 
 // orNil makes With leave an empty list out.

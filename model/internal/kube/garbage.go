@@ -38,38 +38,58 @@ func hasFinalizer(o object.Object, finalizer string) bool {
 	return slices.Contains(o.Texts("metadata", "finalizers"), finalizer)
 }
 
+// begins reports whether a change starts a deletion that waits on the finalizer.
+func begins(before, after object.Object, finalizer string) bool {
+	return after.Deleting() && hasFinalizer(after, finalizer) && (!before.Deleting() || !hasFinalizer(before, finalizer))
+}
+
 func (g *GarbageCollector) changed(before, after object.Object) {
-	sameUID := func(a, b object.Object) bool { return a.Text("uid") == b.Text("uid") }
-	if before != nil && after != nil && !after.Deleting() && slices.EqualFunc(owners(before), owners(after), sameUID) {
-		return
+	sameOwner := func(a, b object.Object) bool {
+		return a.Text("uid") == b.Text("uid") && a.Bool("blockOwnerDeletion") == b.Bool("blockOwnerDeletion")
 	}
+	if before == nil || after == nil || !slices.EqualFunc(owners(before), owners(after), sameOwner) {
+		g.relink(before, after)
+	}
+	foreground := begins(before, after, metav1.FinalizerDeleteDependents)
+	if after == nil || foreground {
+		for _, dependent := range g.dependentsOf(before) {
+			g.enqueue(dependent)
+		}
+	}
+	switch {
+	case after == nil:
+		delete(g.dependents, before.UID())
+	case foreground, begins(before, after, metav1.FinalizerOrphanDependents), after.Kind() == object.Namespace && after.Deleting():
+		g.enqueue(after.Ref())
+	}
+}
+
+// relink follows a change of owners. As in Kubernetes, a new dependent of an owner that is being deleted is left
+// alone until something else makes the collector look at that owner.
+func (g *GarbageCollector) relink(before, after object.Object) {
 	for _, owner := range owners(before) {
 		delete(g.dependents[owner.Text("uid")], before.Ref())
-		if live := g.resolve(before, owner); live.Deleting() {
+		blocks := func(reference object.Object) bool {
+			return reference.Text("uid") == owner.Text("uid") && reference.Bool("blockOwnerDeletion")
+		}
+		released := after == nil || blocks(owner) && !slices.ContainsFunc(owners(after), blocks)
+		if live := g.resolve(before, owner); released && live.Deleting() {
 			g.enqueue(live.Ref())
 		}
 	}
 	if after == nil {
-		for _, dependent := range g.dependentsOf(before) {
-			g.enqueue(dependent)
-		}
-		delete(g.dependents, before.UID())
 		return
 	}
-
 	g.kinds[after.Kind()] = after.Namespace() != ""
-	suspect := after.Deleting()
 	for _, owner := range owners(after) {
 		uid := owner.Text("uid")
 		if g.dependents[uid] == nil {
 			g.dependents[uid] = map[object.Ref]bool{}
 		}
 		g.dependents[uid][after.Ref()] = true
-		live := g.resolve(after, owner)
-		suspect = suspect || live == nil || live.Deleting()
-	}
-	if suspect {
-		g.enqueue(after.Ref())
+		if g.resolve(after, owner) == nil {
+			g.enqueue(after.Ref())
+		}
 	}
 }
 
@@ -122,6 +142,9 @@ func (g *GarbageCollector) collect(o object.Object) {
 	case len(kept) > 0:
 		g.setMetadata(o, "ownerReferences", kept)
 	default:
+		if awaited {
+			g.breakCycle(o)
+		}
 		policy := metav1.DeletePropagationBackground
 		if awaited && len(g.dependents[o.UID()]) > 0 || hasFinalizer(o, metav1.FinalizerDeleteDependents) {
 			policy = metav1.DeletePropagationForeground
@@ -130,6 +153,25 @@ func (g *GarbageCollector) collect(o object.Object) {
 		}
 		_ = g.env.API.Delete(history.Kubernetes, o.Ref(), metav1.DeleteOptions{PropagationPolicy: &policy})
 	}
+}
+
+// breakCycle stops an object from blocking its owners if one of its dependents is itself waiting for dependents, since
+// the three may be waiting for each other. Like Kubernetes, it does not check that they are.
+func (g *GarbageCollector) breakCycle(o object.Object) {
+	if !slices.ContainsFunc(g.dependentsOf(o), func(ref object.Ref) bool {
+		dependent := g.env.API.Get(ref)
+		return dependent.Deleting() && hasFinalizer(dependent, metav1.FinalizerDeleteDependents)
+	}) {
+		return
+	}
+	var unblocked []any
+	for _, owner := range owners(o) {
+		if owner.Bool("blockOwnerDeletion") {
+			owner = owner.With(false, "blockOwnerDeletion")
+		}
+		unblocked = append(unblocked, map[string]any(owner))
+	}
+	g.setMetadata(o, "ownerReferences", unblocked)
 }
 
 func (g *GarbageCollector) finishDeletion(o object.Object) {
@@ -152,10 +194,11 @@ func (g *GarbageCollector) finishDeletion(o object.Object) {
 		blocked := false
 		for _, ref := range g.dependentsOf(o) {
 			dependent := g.env.API.Get(ref)
-			blocked = blocked || slices.ContainsFunc(owners(dependent), func(owner object.Object) bool {
+			blocks := slices.ContainsFunc(owners(dependent), func(owner object.Object) bool {
 				return isThis(owner) && owner.Bool("blockOwnerDeletion")
 			})
-			if dependent != nil && !dependent.Deleting() {
+			blocked = blocked || blocks
+			if blocks && !dependent.Deleting() {
 				g.collect(dependent)
 			}
 		}

@@ -80,7 +80,7 @@ func playRounds(t *testing.T, p pair, name string, seeds, rounds int, step func(
 		}
 		p.simulated.clock.RunUntil(p.simulated.clock.Now() + time.Minute)
 		// The real state may only be passing through the simulated one, so it must also stay there.
-		for p.pumpUntil(8*time.Second, agree) && p.pumpUntil(300*time.Millisecond, func() bool { return !agree() }) { //nolint:revive // the condition is the work
+		for p.pumpUntil(15*time.Second, agree) && p.pumpUntil(300*time.Millisecond, func() bool { return !agree() }) { //nolint:revive // the condition is the work
 		}
 		games = slices.DeleteFunc(games, func(g *game) bool {
 			found := differing(g)

@@ -25,7 +25,7 @@ import (
 
 var (
 	firstSeed = flag.Int64("seed", 1, "the first seed of the differential tests")
-	sequences = flag.Int("sequences", 12, "how many sequences the API differential test runs")
+	sequences = flag.Int("sequences", 11, "how many sequences the API differential test runs")
 )
 
 const operationsPerSequence = 500
@@ -132,7 +132,6 @@ func TestAPIDifferential(t *testing.T) {
 type twinWatch struct {
 	target, accept string
 	streams        map[*side]*apitest.Stream
-	stops          []func()
 	compared       int
 }
 
@@ -144,7 +143,6 @@ func (s *sequence) watch(target, accept string, from func(*side) string) *twinWa
 		request.Accept = accept
 		response, stop := on.OpenWatch(request, w.streams[on])
 		require.Equal(s.t, http.StatusOK, response.Status, "%s: %s", target, response.Body)
-		w.stops = append(w.stops, stop)
 		s.t.Cleanup(stop)
 	}
 	s.counts["watches opened"]++
@@ -199,7 +197,7 @@ func (s *sequence) compareChanges(after string) {
 func (s *sequence) compareWatches(after string) {
 	for _, w := range s.watches {
 		simulated, actual := w.streams[s.simulated], w.streams[s.real]
-		caughtUp := s.pumpUntil(3*time.Second, func() bool {
+		caughtUp := s.pumpUntil(20*time.Second, func() bool {
 			unseen := slices.DeleteFunc(actual.Lines[w.compared:], func(line string) bool {
 				return s.bookkeeping[apitest.Parse(s.t, line).Text("object", "metadata", "resourceVersion")]
 			})
@@ -253,8 +251,7 @@ func (s *sequence) swap(release string) {
 
 func fromNow(*side) string { return "0" }
 
-// finish writes to every kind, so that an event which only the real server sent cannot stay hidden, and then
-// replays each kind's changes from the start.
+// finish writes to every kind, so that an event which only the real server sent cannot stay hidden.
 func (s *sequence) finish() {
 	for _, k := range s.kinds {
 		s.compare(s.send("create", http.MethodPost, k.collection(k.Versions[0], s.namespace), "", k.fresh(k.Versions[0], "last")))

@@ -62,7 +62,8 @@ func podStep(g *game, ref object.Ref) {
 		g.delete(ref, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
 	case pod.Text("status", "podIP") == "" || roll < 6:
 		setStatus("Running", pick(g.random, "True", "True", "False"))
-	case roll < 7:
+	case roll < 7 && pod.Is("Ready"):
+		// When an unready pod fails, the real controllers drop it only if some resync happens to follow.
 		setStatus("Failed", "False")
 	case roll < 8:
 		g.patch(ref, fmt.Sprintf(`{metadata: {labels: {colour: %s}}}`, pick(g.random, "blue", "green")))

@@ -4,6 +4,7 @@ package realapi
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 	"github.com/raysim/raysim/model/internal/cluster"
 )
 
+// This file holds all that the API differential test forgives: arbitrary values, the wording of validation errors
+// (their fields and reasons are compared), untracked managedFields, and the explained differences at the end.
+
 // arbitrary lists the values that each server picks for itself.
 var arbitrary = []struct {
 	pattern     *regexp.Regexp
@@ -24,11 +28,14 @@ var arbitrary = []struct {
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
 	{regexp.MustCompile(`("(resourceVersion|continue|creationTimestamp|deletionTimestamp|time|lastTransitionTime)":)"[^"]+"`), `$1"set"`},
 	{regexp.MustCompile(`(in record \(|too old resource version: )\d+( \(\d+)?`), "${1}N"},
-	{regexp.MustCompile(`Key: /registry/\S+`), "Key: KEY"},
+	{regexp.MustCompile(`Key: /\S+`), "Key: KEY"},
 	{regexp.MustCompile(`10\.96\.\d+\.\d+`), "CLUSTER-IP"},
 	{regexp.MustCompile(`"nodePort":\d+`), `"nodePort":"set"`},
 	{regexp.MustCompile(`generated-[a-z0-9]{5}`), "generated-NAME"},
 }
+
+// ruleValue is what a broken CEL rule quotes: its field's type in Kubernetes 1.34, and its value or nothing since.
+var ruleValue = regexp.MustCompile(`Invalid value: ("[^"]*": )?`)
 
 func (s *sequence) normalText(text string) object.Object {
 	for _, value := range arbitrary {
@@ -39,6 +46,7 @@ func (s *sequence) normalText(text string) object.Object {
 
 func (s *sequence) normalResponse(response cluster.Response) object.Object {
 	warnings := strings.Join(slices.Sorted(slices.Values(response.Warnings)), "\n")
+	warnings = ruleValue.ReplaceAllString(warnings, "Invalid value: ")
 	return object.Object{"code": int64(response.Status), "warnings": warnings}.With(normalObject(s.normalText(string(response.Body))), "object")
 }
 
@@ -96,6 +104,9 @@ var explained = []struct {
 		reworded := strings.HasPrefix(message, "failed to convert new object") || strings.HasSuffix(message, "not supported for Job")
 		return reworded && jsontree.EqualExcept(actual.With(nil, "object", "message"), simulated.With(nil, "object", "message"))
 	}},
+	{"a Service with two ports of one name and inherited node ports is refused with 422, not 500", func(actual, simulated object.Object) bool {
+		return strings.HasPrefix(actual.Text("object", "message"), "duplicate nodePort") && simulated.Int("code") == http.StatusUnprocessableEntity
+	}},
 }
 
 const bookkeepingReason = "a write that changes only untracked managedFields is a no-op"
@@ -116,10 +127,7 @@ func (s *sequence) requireSame(actual, simulated object.Object, context string) 
 			return
 		}
 	}
-	s.t.Errorf("DIFF %s\n%s", context[:min(len(context), 300)], strings.Join(differences("", map[string]any(actual), map[string]any(simulated)), "\n"))
-	if actual["code"] != simulated["code"] || actual.Text("object", "kind") != "Status" && actual["warnings"] == simulated["warnings"] {
-		s.t.FailNow()
-	}
+	s.t.Fatalf("the servers differ:\n%s\nin %s", strings.Join(differences("", map[string]any(actual), map[string]any(simulated)), "\n"), context)
 }
 
 // differences describes where two values differ.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/model/internal/apiserver/apitest"
@@ -56,6 +57,10 @@ func createOwned(g *game, living []object.Ref) {
 	}
 	g.random.Shuffle(len(living), func(i, j int) { living[i], living[j] = living[j], living[i] })
 	owners := living[:min(len(living), pick(g.random, 0, 1, 1, 1, 1, 2))]
+	// Where one deletion reaches an object by two routes, the real outcome depends on which worker gets there first.
+	if len(owners) == 2 && ancestry(g, owners[0]).HasAny(ancestry(g, owners[1]).UnsortedList()...) {
+		owners = owners[:1]
+	}
 	if g.random.IntN(12) == 0 {
 		owners = append(slices.Clone(owners), g.ref(object.ConfigMap, "absent"))
 	}
@@ -70,6 +75,15 @@ func createOwned(g *game, living []object.Ref) {
 		}
 		return o.With(references, "metadata", "ownerReferences")
 	})
+}
+
+// ancestry returns an object and all its owners, direct or not.
+func ancestry(g *game, ref object.Ref) sets.Set[object.Ref] {
+	all := sets.New(ref)
+	for _, owner := range g.simulated.Get(ref).List("metadata", "ownerReferences") {
+		all = all.Union(ancestry(g, g.ref(owner.Kind(), owner.Text("name"))))
+	}
+	return all
 }
 
 func ownershipState(on *side, namespace string) object.Object {

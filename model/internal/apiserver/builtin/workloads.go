@@ -3,6 +3,7 @@ package builtin
 import (
 	"maps"
 	"math"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -46,6 +47,9 @@ func admitJob(job, old *batchv1.Job, _ served.Change) field.ErrorList {
 	}
 	var p problems
 	p.labels(path.Child("template", "labels"), spec.Template.Labels)
+	if old != nil && !*spec.ManualSelector {
+		p.generatedLabels(path.Child("template", "metadata", "labels"), job)
+	}
 	p.add(validatePodSpec(&spec.Template.Spec, path.Child("template", "spec"))...)
 	if spec.Template.Spec.RestartPolicy == corev1.RestartPolicyAlways {
 		p.add(field.Required(path.Child("template", "spec", "restartPolicy"), `valid values: "OnFailure", "Never"`))
@@ -62,13 +66,28 @@ func admitJob(job, old *batchv1.Job, _ served.Change) field.ErrorList {
 	return p.list
 }
 
+func jobLabels(job *batchv1.Job) labels.Set {
+	uid := string(job.UID)
+	return labels.Set{"job-name": job.Name, batchv1.JobNameLabel: job.Name, "controller-uid": uid, batchv1.ControllerUidLabel: uid}
+}
+
+func (p *problems) generatedLabels(path *field.Path, job *batchv1.Job) {
+	template, wanted := job.Spec.Template.Labels, jobLabels(job)
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		if template[key] == "" {
+			p.add(field.Required(path.Key(key), "must be '"+wanted[key]+"'"))
+		}
+	}
+	if template[batchv1.ControllerUidLabel] != string(job.UID) {
+		p.add(field.Invalid(path, template, "`selector` does not match template `labels`"))
+	}
+}
+
 // generateSelector ties a Job to its pods by its UID. A Job with no labels of its own takes its template's.
 func generateSelector(job *batchv1.Job) {
 	spec, uid := &job.Spec, string(job.UID)
 	sharesLabels := maps.Equal(job.Labels, spec.Template.Labels)
-	spec.Template.Labels = labels.Merge(labels.Set{
-		"job-name": job.Name, batchv1.JobNameLabel: job.Name, "controller-uid": uid, batchv1.ControllerUidLabel: uid,
-	}, spec.Template.Labels)
+	spec.Template.Labels = labels.Merge(jobLabels(job), spec.Template.Labels)
 	setDefault(&spec.Selector, &metav1.LabelSelector{})
 	spec.Selector.MatchLabels = labels.Merge(labels.Set{batchv1.ControllerUidLabel: uid}, spec.Selector.MatchLabels)
 	if sharesLabels {

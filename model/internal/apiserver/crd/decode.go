@@ -3,7 +3,6 @@ package crd
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,7 +19,8 @@ import (
 	"github.com/raysim/raysim/model/internal/apiserver/served"
 )
 
-// Decode works on one top-level field at a time, so that a field sent as it was last time costs a comparison.
+// Decode works on one top-level field, or one field of the status, at a time, so that whatever is sent as it was last
+// time costs a comparison.
 func (r *rules) Decode(body []byte, memo *served.Memo) (served.Decoded, error) {
 	compiled, err := r.schema()
 	if err != nil {
@@ -33,26 +33,16 @@ func (r *rules) Decode(body []byte, memo *served.Memo) (served.Decoded, error) {
 	if memo == nil {
 		memo = &served.Memo{}
 	}
-	whole := served.Decoded{Object: object.Object{}}
-	for key, value := range root.ForEach {
-		part, err := compiled.recall(key, value, *memo)
-		if err != nil {
-			return served.Decoded{}, err
-		}
-		if _, repeated := whole.Object[key.Str]; repeated {
-			whole.Strict = append(whole.Strict, fmt.Sprintf("duplicate field %q", key.Str))
-		}
-		maps.Copy(whole.Object, part.Object)
-		whole.Strict = append(whole.Strict, part.Strict...)
-		whole.Lost = append(whole.Lost, part.Lost...)
+	d := decoder{schema: compiled, memo: *memo}
+	if d.result.Object, err = d.fields(root, false); err != nil {
+		return served.Decoded{}, err
 	}
-	if whole.Object.Text("kind") == "" {
+	if d.result.Object.Text("kind") == "" {
 		return served.Decoded{}, runtime.NewMissingKindErr(string(body))
 	}
-	compiled.defaultAbsent(whole.Object)
-	slices.Sort(whole.Strict)
-	slices.Sort(whole.Lost)
-	return whole, nil
+	slices.Sort(d.result.Strict)
+	slices.Sort(d.result.Lost)
+	return d.result, nil
 }
 
 func syntaxError(body []byte) error {
@@ -63,62 +53,106 @@ func syntaxError(body []byte) error {
 	return errors.New("the body is not a JSON object")
 }
 
-// recall decodes one top-level field, unless memo has it.
-func (s *schema) recall(key, value gjson.Result, memo served.Memo) (served.Decoded, error) {
-	text, resourceVersion := value.Raw, ""
-	if key.Str == "metadata" {
+// decoder gathers one object's parts.
+type decoder struct {
+	schema *schema
+	memo   served.Memo
+	result served.Decoded
+}
+
+// fields decodes the object itself, or its status.
+func (d *decoder) fields(source gjson.Result, inStatus bool) (fields map[string]any, err error) {
+	fields = map[string]any{}
+	for key, value := range source.ForEach {
+		part := served.Part{InStatus: inStatus, Name: strings.Clone(key.Str)}
+		if _, repeated := fields[part.Name]; repeated {
+			d.result.Strict = append(d.result.Strict, fmt.Sprintf("duplicate field %q", part))
+		}
+		if part == (served.Part{Name: "status"}) && value.IsObject() && d.schema.statusDefaults != nil {
+			fields[part.Name], err = d.fields(value, true)
+		} else {
+			err = d.recall(part, key.Raw, value.Raw, fields)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	defaults := d.schema.rootDefaults
+	if inStatus {
+		defaults = d.schema.statusDefaults
+	}
+	for name, value := range defaults {
+		if _, present := fields[name]; !present {
+			fields[name] = value
+		}
+	}
+	return fields, nil
+}
+
+// recall adds one part to fields, decoding it only if the memo has something else.
+func (d *decoder) recall(part served.Part, quotedName, text string, fields map[string]any) error {
+	resourceVersion := ""
+	if part == (served.Part{Name: "metadata"}) {
 		// The resourceVersion is all that differs between most writes' metadata.
 		if version := gjson.Get(text, "resourceVersion"); version.Str != "" {
 			text, resourceVersion = text[:version.Index]+`""`+text[version.Index+len(version.Raw):], version.Str
 		}
 	}
-	remembered, found := memo[key.Str]
+	remembered, found := d.memo[part]
 	if !found || remembered.JSON != text {
-		part, err := s.decodePart(key.Str, []byte("{"+key.Raw+":"+text+"}"))
-		if err != nil {
-			return part, err
+		document := "{" + quotedName + ":" + text + "}"
+		if part.InStatus {
+			document = `{"status":` + document + "}"
 		}
-		remembered = served.Remembered{JSON: text, Decoded: part}
-		memo[strings.Clone(key.Str)] = remembered
+		decoded, err := d.schema.decodePart(part, []byte(document))
+		if err != nil {
+			return err
+		}
+		remembered = served.Remembered{JSON: strings.Clone(text), Decoded: decoded}
+		d.memo[part] = remembered
 	}
-	part := remembered.Decoded
-	if resourceVersion != "" {
-		part.Object = part.Object.With(strings.Clone(resourceVersion), "metadata", "resourceVersion")
+	holder := remembered.Decoded.Object
+	if part.InStatus {
+		holder = holder.Map("status")
+	} else if resourceVersion != "" {
+		holder = holder.With(strings.Clone(resourceVersion), "metadata", "resourceVersion")
 	}
-	return part, nil
+	if value, kept := holder[part.Name]; kept {
+		fields[part.Name] = value
+	}
+	d.result.Strict = append(d.result.Strict, remembered.Decoded.Strict...)
+	d.result.Lost = append(d.result.Lost, remembered.Decoded.Lost...)
+	return nil
 }
 
-// decodePart decodes an object that has only the named field.
-func (s *schema) decodePart(name string, document []byte) (served.Decoded, error) {
+// decodePart decodes an object that has only that part. Defaulting may add others, which are to be ignored.
+func (s *schema) decodePart(part served.Part, document []byte) (served.Decoded, error) {
 	var fields map[string]any
 	duplicates, err := strictjson.UnmarshalStrict(document, &fields, strictjson.DisallowDuplicateFields)
 	if err != nil {
 		return served.Decoded{}, err
 	}
-	part := served.Decoded{Object: fields}
+	decoded := served.Decoded{Object: fields}
 	for _, duplicate := range duplicates {
-		part.Strict = append(part.Strict, duplicate.Error())
+		decoded.Strict = append(decoded.Strict, duplicate.Error())
 	}
 	var unknown []string
-	switch name {
-	case "apiVersion", "kind":
-	case "metadata":
+	switch part {
+	case served.Part{Name: "apiVersion"}, served.Part{Name: "kind"}:
+	case served.Part{Name: "metadata"}:
 		unknown, err = coerceMetadata(fields)
 	default:
 		if unknown, err = s.prune(fields); len(unknown) > 0 {
 			var sent map[string]any
 			_ = strictjson.UnmarshalCaseSensitivePreserveInts(document, &sent) // it has decoded once
-			part.Lost = jsontree.Lost(sent, fields)
+			decoded.Lost = jsontree.Lost(sent, fields)
 		}
-		if property, declared := s.structural.Properties[name]; declared {
-			only := structuralschema.Structural{Properties: map[string]structuralschema.Structural{name: property}}
-			defaulting.Default(fields, &only)
-		}
+		defaulting.Default(fields, s.structural)
 	}
 	for _, path := range unknown {
-		part.Strict = append(part.Strict, `unknown field "`+path+`"`)
+		decoded.Strict = append(decoded.Strict, `unknown field "`+path+`"`)
 	}
-	return part, err
+	return decoded, err
 }
 
 func coerceMetadata(fields map[string]any) (unknown []string, err error) {
@@ -138,16 +172,6 @@ func (s *schema) prune(fields map[string]any) (unknown []string, err error) {
 		return nil, invalid
 	}
 	return append(unknown, embedded...), nil
-}
-
-// defaultAbsent adds the top-level fields that have defaults, such as a Gateway's status.
-func (s *schema) defaultAbsent(fields map[string]any) {
-	for name, property := range s.structural.Properties {
-		if _, present := fields[name]; !present && property.Default.Object != nil {
-			fields[name] = runtime.DeepCopyJSONValue(property.Default.Object)
-			defaulting.Default(fields[name], &property)
-		}
-	}
 }
 
 func (r *rules) Prune(o object.Object) object.Object {

@@ -29,6 +29,9 @@ type schema struct {
 	structural *structuralschema.Structural
 	openAPI    *spec.Schema
 	celTree    *celNode
+	// rootDefaults and statusDefaults are what an empty object and an empty status become. statusDefaults is nil
+	// unless the status can be decoded one field at a time.
+	rootDefaults, statusDefaults map[string]any
 	// allCEL is slow to compile, and needed only to word a refusal.
 	allCEL func() *cel.Validator
 }
@@ -75,10 +78,17 @@ func compile(text string) (*schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &schema{
-		structural: structural,
-		openAPI:    openAPI,
-		celTree:    newCELNode(structural, true),
-		allCEL:     sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structural, true, celconfig.PerCallLimit) }),
-	}, nil
+	compiled := &schema{
+		rootDefaults: map[string]any{},
+		structural:   structural,
+		openAPI:      openAPI,
+		celTree:      newCELNode(structural, true),
+		allCEL:       sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structural, true, celconfig.PerCallLimit) }),
+	}
+	defaulting.Default(compiled.rootDefaults, structural)
+	if status, declared := structural.Properties["status"]; declared && !status.XEmbeddedResource {
+		compiled.statusDefaults = map[string]any{}
+		defaulting.Default(compiled.statusDefaults, &status)
+	}
+	return compiled, nil
 }

@@ -27,16 +27,25 @@ func (s *schema) surelyValid(change served.Change) bool {
 	if change.Old != nil {
 		old = map[string]any(change.Old)
 	}
-	changed := map[string]any{}
-	for name, value := range change.New {
-		if name != "metadata" && !jsontree.Same(value, change.Old[name]) {
-			changed[name] = value
-		}
+	changed := changedFields(change.New, change.Old)
+	delete(changed, "metadata")
+	if status, isMap := changed["status"].(map[string]any); isMap {
+		changed["status"] = changedFields(status, change.Old.Map("status"))
 	}
 	return changesFit(s.openAPI, updated, old) &&
 		len(objectmeta.Validate(context.Background(), nil, changed, s.structural, false)) == 0 &&
 		len(listtype.ValidateListSetsAndMaps(nil, s.structural, changed)) == 0 &&
 		s.celTree.holds(updated, old, change.OldIsValid)
+}
+
+func changedFields(fields, old map[string]any) map[string]any {
+	changed := map[string]any{}
+	for name, value := range fields {
+		if !jsontree.Equal(value, old[name]) {
+			changed[name] = value
+		}
+	}
+	return changed
 }
 
 // changesFit skips what is unchanged, whose errors ratcheting would forgive.

@@ -109,11 +109,24 @@ type Decoded struct {
 	Lost []string
 }
 
-// Memo remembers how the top-level fields of one object were last decoded, since most writes repeat most of them.
-// It belongs to one version of one definition.
-type Memo map[string]Remembered
+// Part is a top-level field, or a field of the status.
+type Part struct {
+	InStatus bool
+	Name     string
+}
 
-// Remembered is a field's JSON and what came of it.
+func (p Part) String() string {
+	if p.InStatus {
+		return "status." + p.Name
+	}
+	return p.Name
+}
+
+// Memo remembers how the parts of one object were last decoded, since most writes repeat most of them.
+// It belongs to one version of one definition.
+type Memo map[Part]Remembered
+
+// Remembered is a part's JSON and what came of it.
 type Remembered struct {
 	JSON    string
 	Decoded Decoded
