@@ -28,6 +28,7 @@ type controller struct {
 	interruptions int
 	restart       *clock.Timer
 	life          *life
+	peakBytes int64
 }
 
 // life is the engine's side of one process.
@@ -73,7 +74,8 @@ func (c *controller) endProcess() {
 	}
 	if l.process != nil {
 		c.forwardLog(l)
-		c.group.cpu += l.process.stop()
+		used := l.process.stop()
+		c.group.cpu, c.peakBytes = c.group.cpu+used.CPU, max(c.peakBytes, used.PeakBytes)
 	}
 }
 

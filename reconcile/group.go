@@ -123,10 +123,11 @@ func (g *Group) pauseAt(at time.Duration, c *controller) {
 	}
 }
 
-// Close ends every controller, and returns the processor time that they used in all their lives.
-func (g *Group) Close() time.Duration {
+// Close ends every controller, and returns the processor time of all their lives and the sum of their peak memory.
+func (g *Group) Close() (cpu time.Duration, peakBytes int64) {
 	for _, c := range g.controllers {
 		c.endProcess()
+		peakBytes += c.peakBytes
 	}
-	return g.cpu
+	return g.cpu, peakBytes
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/raysim/raysim/internal/usage"
 	"github.com/raysim/raysim/reconcile/internal/host/wire"
 )
 
@@ -158,15 +159,15 @@ func (p *process) explain(pipeErr error) error {
 	return &exitError{code: state.ExitCode(), lastWords: p.log.lastWords()}
 }
 
-// stop ends the process and returns the processor time that it used.
-func (p *process) stop() time.Duration {
+// stop ends the process and returns what it used.
+func (p *process) stop() usage.Usage {
 	close(p.stopped)
 	if p.command.ProcessState == nil {
 		_ = p.command.Process.Kill()
 		_ = p.command.Wait()
 	}
 	p.release()
-	return p.command.ProcessState.UserTime() + p.command.ProcessState.SystemTime()
+	return usage.OfChild(p.command.ProcessState)
 }
 
 func (p *process) release() {

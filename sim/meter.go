@@ -2,8 +2,9 @@ package sim
 
 import (
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/raysim/raysim/internal/usage"
 )
 
 // meter measures one run's wall time, and its share of this process's processor time.
@@ -20,9 +21,7 @@ var meters = struct {
 }{running: map[*meter]bool{}}
 
 func shareOutCPU() {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	total := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	total := usage.OfSelf().CPU
 	for m := range meters.running {
 		m.cpu += (total - meters.counted) / time.Duration(len(meters.running))
 	}

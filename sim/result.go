@@ -135,6 +135,9 @@ type Cost struct {
 	WallSeconds        float64 `json:"wallSeconds"`
 	OperatorCPUSeconds float64 `json:"operatorCPUSeconds"`
 	EngineCPUSeconds   float64 `json:"engineCPUSeconds"`
+	// EnginePeakMB is the resident memory of the whole process, other runs included.
+	OperatorPeakMB int64 `json:"operatorPeakMB,omitempty"`
+	EnginePeakMB int64 `json:"enginePeakMB,omitempty"`
 }
 
 // LogLine is a line that a controller logged.

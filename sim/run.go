@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/raysim/raysim/internal/usage"
 	"github.com/raysim/raysim/model/history"
 	"github.com/raysim/raysim/model/spec"
 	"github.com/raysim/raysim/reconcile"
@@ -79,7 +80,10 @@ func (r *Runner) run(ctx context.Context, scenario *scenarios.Scenario, options 
 	}
 	result := summarize(scenario, record)
 	wall, cpu := meter.stop()
-	result.Cost = Cost{WallSeconds: seconds(wall), OperatorCPUSeconds: seconds(record.ControllerCPU), EngineCPUSeconds: seconds(cpu)}
+	result.Cost = Cost{
+		WallSeconds: seconds(wall), OperatorCPUSeconds: seconds(record.Controllers.CPU), EngineCPUSeconds: seconds(cpu),
+		OperatorPeakMB: record.Controllers.PeakBytes / 1e6, EnginePeakMB: usage.OfSelf().PeakBytes / 1e6,
+	}
 	result.Logs = logs
 	return result, record.History, nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/usage"
 	"github.com/raysim/raysim/internal/words"
 	"github.com/raysim/raysim/model"
 	"github.com/raysim/raysim/model/history"
@@ -36,7 +37,7 @@ type Record struct {
 	History *history.History
 	// Unfinished says in what ways the run did not do what it was asked.
 	Unfinished    []string
-	ControllerCPU time.Duration
+	Controllers usage.Usage
 }
 
 type engine struct {
@@ -88,11 +89,11 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (*R
 	e.group.Log = options.Log
 
 	err = e.play()
-	cpu := e.group.Close()
+	cpu, peakBytes := e.group.Close()
 	if err != nil {
 		return nil, err
 	}
-	return &Record{History: world.History(), Unfinished: e.unfinished, ControllerCPU: cpu}, nil
+	return &Record{History: world.History(), Unfinished: e.unfinished, Controllers: usage.Usage{CPU: cpu, PeakBytes: peakBytes}}, nil
 }
 
 func (e *engine) play() error {

@@ -1,0 +1,2 @@
+// Package houserules holds the tests of rules that apply to the whole repository.
+package houserules

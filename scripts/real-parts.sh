@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Finds or installs the real programs that the models are compared with, and names any that are still missing.
+set -euo pipefail
+real="$("$(dirname "$0")/cache-dir.sh")/real"
+declare -r real
+
+# The order is that of internal/realparts.
+have() { [ -x "${KUBEBUILDER_ASSETS:-/nonexistent}/$1" ] || [ -x "$real/kubernetes/bin/$1" ] || command -v "$1" >/dev/null; }
+have_ray() { [ -x "$real/ray/bin/ray" ]; }
+conda() { micromamba create -y -q -p "$real/$1" -c conda-forge "${@:2}"; }
+
+if command -v micromamba >/dev/null; then
+  if ! { have kube-apiserver && have etcd && have kube-controller-manager && have traefik; }; then
+    conda kubernetes kubernetes-server=1.34.3 etcd traefik=3.7.1
+  fi
+  have_ray || conda ray ray-default=2.52.1 fastapi uvicorn starlette watchfiles
+elif ! { have kube-apiserver && have etcd; }; then
+  if assets=$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.1 use 1.34.x --bin-dir "$real/envtest" -p path); then
+    mkdir -p "$real/kubernetes/bin"
+    ln -sf "$assets/kube-apiserver" "$assets/etcd" "$real/kubernetes/bin/"
+  fi
+fi
+
+declare -a missing=()
+for program in kube-apiserver etcd kube-controller-manager traefik; do
+  have "$program" || missing+=("$program")
+done
+have_ray || missing+=("Ray 2.52.1 (in $real/ray)")
+if [ ${#missing[@]} -gt 0 ]; then
+  printf 'missing: %s\n' "${missing[@]}" >&2
+  echo "Install micromamba and run this again, or put the programs on PATH or in KUBEBUILDER_ASSETS." >&2
+  exit 1
+fi
