@@ -28,7 +28,7 @@ type controller struct {
 	interruptions int
 	restart       *clock.Timer
 	life          *life
-	peakBytes int64
+	peakBytes     int64
 }
 
 // life is the engine's side of one process.

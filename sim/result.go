@@ -137,7 +137,7 @@ type Cost struct {
 	EngineCPUSeconds   float64 `json:"engineCPUSeconds"`
 	// EnginePeakMB is the resident memory of the whole process, other runs included.
 	OperatorPeakMB int64 `json:"operatorPeakMB,omitempty"`
-	EnginePeakMB int64 `json:"enginePeakMB,omitempty"`
+	EnginePeakMB   int64 `json:"enginePeakMB,omitempty"`
 }
 
 // LogLine is a line that a controller logged.

@@ -152,5 +152,7 @@ func BenchmarkSweepCores(b *testing.B) {
 		require.NoError(b, err, "%.500s", output)
 		return time.Since(began).Seconds()
 	}
-	medians(b, func() map[string]float64 { return map[string]float64{"two/one-core-speed": took("0", "1") / took("0,1", "2")} })
+	medians(b, func() map[string]float64 {
+		return map[string]float64{"two/one-core-speed": took("0", "1") / took("0,1", "2")}
+	})
 }

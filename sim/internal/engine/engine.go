@@ -36,7 +36,7 @@ type Options struct {
 type Record struct {
 	History *history.History
 	// Unfinished says in what ways the run did not do what it was asked.
-	Unfinished    []string
+	Unfinished  []string
 	Controllers usage.Usage
 }
 
