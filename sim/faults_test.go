@@ -50,6 +50,7 @@ steps:
 			fails: []string{"upgrade-completes"}, says: "has no head pod(?s).*admission denied"},
 		"pod-create-refused holds the Redis cleanup until KubeRay gives up": {body: blueGreenService + tolerant + `
   - fault: {kind: pod-create-refused, role: cleanup}
+  - patch: {target: rayservice/ranker, merge: {spec: {excludeHeadPodFromServeSvc: false}}}
   - rollout: ranker`, also: func(t *testing.T, r *Result) { assert.Greater(t, r.VirtualSeconds, 450.0) }},
 		"app-deploy-failure is never sent again": {body: blueGreenService + "settleTimeout: 2m\n" + midUpgrade("kind: app-deploy-failure, cluster: pending, for: 90s"),
 			fails: []string{"upgrade-completes"}, says: "DEPLOY_FAILED"},

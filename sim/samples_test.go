@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -44,6 +45,15 @@ func TestKubeRaysSamplesUpgrade(t *testing.T) {
 	for _, sample := range samples {
 		t.Run(filepath.Base(sample), func(t *testing.T) {
 			t.Parallel()
+			text, err := os.ReadFile(sample)
+			require.NoError(t, err)
+			if bytes.Contains(text, []byte("$KSA_NAME")) {
+				// This one is meant for envsubst, and a real cluster would refuse its pods as they stand.
+				refused := play(t, "settleTimeout: 1m\nmanifests: ["+sample+"]")
+				assert.Contains(t, explanation(refused), `spec.serviceAccountName: Invalid value: "$KSA_NAME"`)
+				sample = filepath.Join(t.TempDir(), "expanded.yaml")
+				require.NoError(t, os.WriteFile(sample, []byte(os.Expand(string(text), func(string) string { return "value" })), 0o600))
+			}
 			scenario := scenarioOf(t, "manifests: ["+sample+", "+sharedGateway+"]")
 			for _, manifest := range scenario.Manifests {
 				if o := object.Object(manifest.Object); o.Kind() == object.RayService {
