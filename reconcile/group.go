@@ -59,7 +59,10 @@ func (g *Group) Start(name history.Actor, launch Launch) {
 	c := g.find(name)
 	if c == nil {
 		c = &controller{group: g, name: name}
-		g.controllers = append(g.controllers, c)
+		if g.controllers = append(g.controllers, c); len(g.controllers) > 1 {
+			text := fmt.Sprintf("What an add-on does on a timer reaches other controllers up to %s late", quantum)
+			g.world.History().Assume(history.Assumption{Text: text, Minor: true})
+		}
 	}
 	c.stop()
 	c.launch, c.crashes = launch, 0
