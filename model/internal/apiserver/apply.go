@@ -2,10 +2,13 @@ package apiserver
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -37,7 +40,7 @@ func (op *operation) apply(patch []byte) (*entry, error) {
 	}
 	merged, err := manager.Apply(wrap(live.Copy()), wrap(configuration), op.managerName(), op.Query.Get("force") == "true")
 	if err != nil {
-		return nil, err
+		return nil, op.repeatable(err, configuration)
 	}
 	op.applied = true
 	o, err := op.decode(encode(unwrap(merged)))
@@ -55,6 +58,26 @@ func (op *operation) apply(patch []byte) (*entry, error) {
 		return nil, op.conflict("uid mismatch: the provided object specified UID %s, and no existing object was found", o.UID())
 	}
 	return op.create(o.With(nil, "metadata", "resourceVersion"))
+}
+
+// repeatable rewords the field manager's errors where they depend on map order: it names whichever undeclared field
+// it meets first, and lists other faults as it finds them.
+func (op *operation) repeatable(err error, configuration object.Object) error {
+	const undeclared = "field not declared in schema"
+	if apierrors.ReasonForError(err) != metav1.StatusReasonUnknown {
+		return err
+	}
+	if !strings.Contains(err.Error(), undeclared) {
+		lines := strings.Split(err.Error(), "\n")
+		slices.Sort(lines[1:])
+		return errors.New(strings.Join(lines, "\n"))
+	}
+	decoded, _ := op.Version.Rules.Decode(encode(configuration), nil)
+	if len(decoded.Strict) == 0 {
+		return errors.New("failed to convert the object to a version that one of its managers used: " + undeclared)
+	}
+	path := strings.Trim(strings.TrimPrefix(decoded.Strict[0], "unknown field "), `"`)
+	return fmt.Errorf("failed to create typed patch object (%s/%s; %s): .%s: %s", op.Namespace, op.Name, op.Version.GVK(), path, undeclared)
 }
 
 // trackFields brings managedFields up to date. That is slow, so only objects that have been applied to have them.

@@ -178,6 +178,11 @@ func TestServerSideApplyTracksOwnersInVirtualTime(t *testing.T) {
 	require.Equal(t, created.Object, apply("argo", base.With("a", "metadata", "labels", "team")).Object, "the same again is a no-op")
 	require.Nil(t, apply("argo", base).Get("metadata", "labels"), "what a manager stops applying goes")
 
+	for range 10 {
+		misspelt := apply("argo", base.With(true, "spec", "one").With(true, "spec", "two"))
+		require.Contains(t, misspelt.Text("message"), ".spec.one: field not declared in schema")
+	}
+
 	changed := base.With("x", "spec", "serveConfigV2")
 	require.Contains(t, apply("flux", changed).Text("message"), `conflict with "argo": .spec.serveConfigV2`)
 	require.Equal(t, "x", apply("flux&force=true", changed).Text("spec", "serveConfigV2"))

@@ -100,23 +100,19 @@ func (p pair) createNamespace(t *testing.T, name string) {
 func TestAPIDifferential(t *testing.T) {
 	t.Parallel()
 	p := newPair(t, func(config Config) (*Server, error) { return start(t.Context(), config, nil) })
+	first := releaseAfter(*firstSeed - 1)
 	for _, s := range p.sides() {
-		require.NoError(t, s.InstallCRDs("v1.8.0", slices.Concat(apitest.RayCRDs(t, "v1.8.0"), apitest.GatewayCRDs(t))))
-	}
-	for _, s := range p.sides() {
+		require.NoError(t, s.InstallCRDs(first, slices.Concat(apitest.RayCRDs(t, first), apitest.GatewayCRDs(t))))
 		s.Watch(object.Kind{}, func(before, after object.Object) { s.changes = append(s.changes, [2]object.Object{before, after}) })
 	}
 	counts := map[string]int{}
-	release := 0
 	for seed := *firstSeed; seed < *firstSeed+int64(*sequences); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			run := newSequence(t, p, seed, counts)
 			swapAt := run.random.IntN(operationsPerSequence)
 			for i := range operationsPerSequence {
 				if i == swapAt {
-					releases := []string{"v1.8.0", "v1.2.2", "v1.8.0", "v1.5.1", "v1.2.2", "v1.5.1"}
-					release = (release + 1) % len(releases)
-					run.swap(releases[release])
+					run.swap(releaseAfter(seed))
 				}
 				run.compare(run.next())
 			}
@@ -126,6 +122,11 @@ func TestAPIDifferential(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		t.Logf("%6d %s", counts[name], name)
 	}
+}
+
+// releaseAfter returns the CRDs that a sequence swaps to. Six seeds make every swap between three releases.
+func releaseAfter(seed int64) string {
+	return []string{"v1.8.0", "v1.2.2", "v1.8.0", "v1.5.1", "v1.2.2", "v1.5.1"}[seed%6]
 }
 
 // twinWatch is one watch, open on both servers.

@@ -104,6 +104,13 @@ var explained = []struct {
 		reworded := strings.HasPrefix(message, "failed to convert new object") || strings.HasSuffix(message, "not supported for Job")
 		return reworded && jsontree.EqualExcept(actual.With(nil, "object", "message"), simulated.With(nil, "object", "message"))
 	}},
+	{"server-side apply names the first undeclared field by path, not by map order", func(actual, simulated object.Object) bool {
+		undeclared := func(o object.Object) bool {
+			return strings.Contains(o.Text("object", "message"), "field not declared in schema")
+		}
+		return undeclared(actual) && undeclared(simulated) &&
+			jsontree.EqualExcept(actual.With(nil, "object", "message"), simulated.With(nil, "object", "message"))
+	}},
 	{"a Service with two ports of one name and inherited node ports is refused with 422, not 500", func(actual, simulated object.Object) bool {
 		return strings.HasPrefix(actual.Text("object", "message"), "duplicate nodePort") && simulated.Int("code") == http.StatusUnprocessableEntity
 	}},
