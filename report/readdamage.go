@@ -21,6 +21,9 @@ func (r *Report) findDamage() (path []string, cause string) {
 	if s := r.Shard; s != nil && (s.Index < 1 || s.Index > s.Count || s.Total < 0 || s.Job == "" || len(s.Errors) != len(r.Errors)) {
 		return []string{"shard"}, "its shard does not describe it"
 	}
+	if r.Plan != nil && slices.ContainsFunc(r.Plan.Trials, func(trial sim.Trial) bool { return trial.Run < 0 || trial.Run >= len(r.Runs) }) {
+		return []string{"plan"}, "its plan names a run that it does not hold"
+	}
 	if r.Sweep != nil {
 		if err := r.Sweep.Validate(); err != nil {
 			return []string{"sweep"}, err.Error()

@@ -10,6 +10,9 @@ cluster:
     - name: gpu
       count: ${nodes}
       resources: {cpu: 16, memory: 128Gi, nvidia.com/gpu: 2}
+timing:
+  podStart: {min: 15s, max: 30s}
+  gpuReplicaStart: {min: 90s, max: 150s}
 traffic:
   - {rps: 2, latency: 5s}
 steps:

@@ -4,6 +4,9 @@ kind: Scenario
 description: Sweep params.step, params.interval and params.surge to trade the length of a model's upgrade against its GPUs.
 params: {step: 25, interval: 30, surge: 25}
 manifests: [manifests/llm.yaml]
+timing:
+  podStart: {min: 15s, max: 30s}
+  gpuReplicaStart: {min: 90s, max: 150s}
 traffic:
   - {rps: 2, latency: 5s}
 steps:
