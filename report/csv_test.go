@@ -13,7 +13,7 @@ import (
 )
 
 func TestCSVCellsStayText(t *testing.T) {
-	for text, want := range map[string]string{"=1+1": "'=1+1", "+1": "'+1", "-x": "'-x", "@a": "'@a", " =1": "' =1", "\tx": "'\tx", "a,\"b\"\nc=": "a,\"b\"\nc="} {
+	for text, want := range map[string]string{"=1+1": "'=1+1", "+1": "'+1", "-x": "'-x", "@a": "'@a", "\n=1": "'\n=1", "\tx": "'\tx", "a,\"b\"\nc=": "a,\"b\"\nc="} {
 		run := runWith(text, sim.Passed)
 		run.Varied, run.Seed = map[string]string{text: text}, -1
 		r := report.New(run)

@@ -105,7 +105,7 @@ func TestDamageIsNamedByFileLineAndCause(t *testing.T) {
 		"r.json:1: this is not a JSON report":                                 "PASS blue-green",
 		"r.json:1: this is not a report":                                      with("Report", "Scenario"),
 		`r.json:2: apiVersion "raysim/v2" is newer`:                           strings.Replace(with("v1", "v2"), `"seed": 1`, `"seed": {}`, 1),
-		"r.json:7: the report is cut short":                                   smallReport[:strings.Index(smallReport, `"verdict"`)],
+		"r.json:7: the report is cut short":                                   strings.Split(smallReport, `"verdict"`)[0],
 		"r.json:8: the report is damaged: invalid character":                  with(`"seed": 1,`, `"seed": 1`),
 		"r.json:7: the report is damaged: runs.seed cannot be a JSON string":  with(`"seed": 1`, `"seed": "1"`),
 		`r.json:8: the report is damaged: run 1 has the unknown verdict "ok"`: with("pass", "ok"),

@@ -21,17 +21,18 @@ const (
 
 func writeText(w io.Writer, r *Report, options Options) error {
 	p := &page{Options: options}
-	if r.Diff != nil {
+	switch {
+	case r.Diff != nil:
 		p.regressionReport(r)
-	} else if r.Sweep != nil {
+	case r.Sweep != nil:
 		p.sweepReport(r)
-	} else if r.Plan != nil {
+	case r.Plan != nil:
 		p.plan(r.Plan, r.Runs)
-	} else if r.Explore != nil {
+	case r.Explore != nil:
 		p.exploration(r)
-	} else if len(r.Runs) == 1 && len(r.Errors) == 0 {
+	case len(r.Runs) == 1 && len(r.Errors) == 0:
 		p.run(r.Runs[0])
-	} else {
+	default:
 		p.suite(r)
 	}
 	p.shardNote(r)
