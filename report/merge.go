@@ -20,6 +20,10 @@ func Merge(shards ...*Report) (*Report, error) {
 	}
 	merged := New()
 	runs, failures := make([]int, len(ordered)), make([]int, len(ordered))
+	if ordered[0].Explore != nil {
+		// Every shard begins with the same clean run.
+		merged.Runs, runs = append(merged.Runs, ordered[0].Runs[0]), slices.Repeat([]int{1}, len(ordered))
+	}
 	for index := range ordered[0].Shard.Total {
 		i := index % len(ordered)
 		switch r := ordered[i]; {
@@ -50,6 +54,11 @@ func (r *Report) summarize(shards []*Report) error {
 			return first.errorf("the shards' runs are not those of their sweep")
 		}
 	}
+	if r.Explore = first.Explore; r.Explore != nil {
+		for _, shard := range shards[1:] {
+			r.Explore = r.Explore.Join(shard.Explore)
+		}
+	}
 	if first.Diff != nil {
 		r.Diff = &Diff{Baseline: first.Diff.Baseline, Tolerance: first.Diff.Tolerance, Runs: []RunDiff{}}
 		for _, shard := range shards {
@@ -65,9 +74,11 @@ type plans struct {
 	sweep     *sim.SweepPlan
 	baseline  string
 	tolerance *float64
+	explores  bool
 }
 
 func (r *Report) plans() (p plans) {
+	p.explores = r.Explore != nil
 	if r.Sweep != nil {
 		p.sweep = &r.Sweep.SweepPlan
 	}

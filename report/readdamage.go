@@ -24,6 +24,9 @@ func (r *Report) findDamage() (path []string, cause string) {
 	if r.Plan != nil && slices.ContainsFunc(r.Plan.Trials, func(trial sim.Trial) bool { return trial.Run < 0 || trial.Run >= len(r.Runs) }) {
 		return []string{"plan"}, "its plan names a run that it does not hold"
 	}
+	if r.Explore != nil && len(r.Runs) == 0 {
+		return []string{"runs"}, "it lacks the clean run of its exploration"
+	}
 	if r.Sweep != nil {
 		if err := r.Sweep.Validate(); err != nil {
 			return []string{"sweep"}, err.Error()

@@ -62,6 +62,8 @@ func codeOfReport(r *report.Report) exitCode {
 	switch {
 	case r.Diff != nil:
 		return codeAgainstBaseline(r)
+	case r.Explore != nil:
+		return codeOfVerdict(r.ExploreVerdict())
 	case r.Sweep != nil:
 		return codeOfSweep(r)
 	}
