@@ -60,6 +60,10 @@ steps:
   - replace: {target: rayservice/ranker, from: "ranker.serve:app", to: "ranker"}`, fails: []string{"serve-config-applied"}, says: "import_path"},
 		"a wait that runs out proves nothing": {body: blueGreenService + `steps: [{wait: {until: "size(objects('pod')) > 9", timeout: 1m}}]`,
 			inconclusive: true, says: "after waiting 1m"},
+		"ignoring a stuck wait does not pass the steps after it": {body: blueGreenService + `
+checks: {ignore: [upgrade-completes]}
+settleTimeout: 1m
+steps: [{fault: {kind: image-pull-failure}}, {wait: ready}, {assert: "false"}]`, inconclusive: true, says: "stuck in step 2"},
 		"a run that outlasts maxDuration proves nothing": {body: blueGreenService + "maxDuration: 10s", inconclusive: true, says: "maxDuration"},
 		"traffic that starts late proves nothing": {body: blueGreenService + "steps: [{wait: {until: \"service.status.activeServiceStatus.rayClusterName != ''\"}}, {rollout: ranker}]\ntiming: {kubeProxy: 10s}",
 			inconclusive: true, says: "missed the upgrade"},

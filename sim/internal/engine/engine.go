@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/raysim/raysim/internal/checkname"
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/internal/usage"
 	"github.com/raysim/raysim/internal/words"
@@ -100,6 +101,10 @@ func (e *engine) play() error {
 	err := e.setUp()
 	for i := 0; err == nil && i < len(e.scenario.Steps); i++ {
 		err = e.take(i)
+		// A stuck wait fails its check, unless that is ignored; the steps that never ran must then not pass instead.
+		if errors.Is(err, errEnded) && len(e.unfinished) == 0 && i+1 < len(e.scenario.Steps) && slices.Contains(e.scenario.Checks.Ignore, checkname.UpgradeCompletes) {
+			err = e.giveUp("the run got stuck in step %d, so the later steps never ran", i+1)
+		}
 	}
 	if err == nil {
 		e.world.History().Record(history.StepBegan{Index: len(e.scenario.Steps), Text: "settle"})
