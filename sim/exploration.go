@@ -63,14 +63,13 @@ func (e *Exploration) Join(other *Exploration) *Exploration {
 }
 
 // add takes findings in the order of their first trials.
-func (e *Exploration) add(finding Finding) (isNew bool) {
+func (e *Exploration) add(finding Finding) {
 	i := slices.IndexFunc(e.Findings, func(known Finding) bool { return known.Name == finding.Name })
 	if i < 0 {
 		e.Findings = append(e.Findings, finding)
-		return true
+		return
 	}
 	trials := slices.Concat(e.Findings[i].Trials, finding.Trials)
 	slices.SortFunc(trials, func(a, b FindingTrial) int { return cmp.Compare(a.Index, b.Index) })
 	e.Findings[i].Trials = trials
-	return false
 }

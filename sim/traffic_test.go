@@ -31,6 +31,8 @@ func TestTraffic(t *testing.T) {
 		// 100 slots of 100ms take 1,000 a second. Of 10,000 sent in 5s, 5,000 wait and about 900 of those are served in time.
 		"overload times out": {body: blueGreenService + "traffic: [{rps: [{rps: 10, for: 10s}, {rps: 2000, for: 5s}, {rps: 10}], timeout: 1s}]",
 			fails: dropped, says: "overloaded: its replicas take 100 requests at once", also: failedAbout(4100, 250)},
+		"a lasting overload is one outage": {body: blueGreenService + "checks: {maxOutage: 10s}\ntraffic: [{rps: [{rps: 10, for: 5s}, {rps: 1100, for: 20s}, {rps: 10}], timeout: 200ms}]",
+			fails: dropped, also: func(t *testing.T, r *Result) { assert.InDelta(t, 19, r.Metrics.LongestOutageSeconds, 1) }},
 		"a burst that the queue absorbs loses nothing": {body: blueGreenService + "traffic: [{rps: [{rps: 10, for: 10s}, {rps: 2000, for: 5s}, {rps: 10}]}]"},
 		"a full queue refuses": {
 			body: blueGreenService + "traffic: [{rps: [{rps: 10, for: 10s}, {rps: 2000, for: 5s}, {rps: 10}]}]\nsteps: [" +

@@ -11,6 +11,8 @@ import (
 	"github.com/raysim/raysim/model/internal/serve"
 )
 
+const longestStep = time.Second
+
 // queue is one application's requests, waiting and running. It is brought up to date lazily, from a snapshot of the
 // application taken at the last change.
 type queue struct {
@@ -151,7 +153,7 @@ func (q *queue) occupied(at time.Duration) (slots float64) {
 
 // stepSize is short beside the time that requests take, and beside the time that they may wait.
 func (q *queue) stepSize() time.Duration {
-	step := time.Second
+	step := longestStep
 	for _, f := range q.flows {
 		step = min(step, max(100*time.Millisecond, f.source.latency/50), max(5*time.Millisecond, f.patience/4))
 	}

@@ -223,14 +223,15 @@ func (s *source) rest() {
 	s.model.env.History.Record(history.TrafficChanged{Source: s.Source})
 }
 
-// lose notes failed requests by when they were sent, joining stretches that meet.
+// lose notes failed requests by when they were sent, joining stretches of one cause. An overloaded queue loses some of
+// each step's requests and serves the rest, which is one outage and not many.
 func (s *source) lose(from, to time.Duration, count float64, cause string) {
 	const lookBack = 16
 	if count <= 0 {
 		return
 	}
 	for i := len(s.losses) - 1; i >= max(0, len(s.losses)-lookBack); i-- {
-		if loss := &s.losses[i]; loss.Cause == cause && from <= loss.To+time.Millisecond && to >= loss.From-time.Millisecond {
+		if loss := &s.losses[i]; loss.Cause == cause && from <= loss.To+longestStep && to >= loss.From-longestStep {
 			loss.From, loss.To, loss.Count = min(loss.From, from), max(loss.To, to), loss.Count+count
 			return
 		}
