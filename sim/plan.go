@@ -92,7 +92,7 @@ type ServiceChange struct {
 	Details []string `json:"details,omitempty"`
 	// Fields are those that an edit changes. Some may be Ignored whatever the service's Effect.
 	Fields []FieldChange `json:"fields,omitempty"`
-	// Seconds is how long the change took, the wait to delete an old cluster aside. It is nil if nothing happened, or if Stuck.
+	// Seconds is how long an edit took, or in an upgrade the replacement of the cluster. It is nil if there was none, or if Stuck.
 	Seconds *float64 `json:"seconds"`
 	Metrics Metrics  `json:"metrics"`
 }

@@ -138,6 +138,8 @@ func upgradeTrial(services []object.Ref, seen *plan.Observation, result *Result)
 		default:
 			change.Effect = Untouched
 		}
+		// Time since the first step would mostly be the pause between the two.
+		change.Seconds = change.Metrics.UpgradeSeconds
 		trial.Services = append(trial.Services, change)
 	}
 	return trial

@@ -30,6 +30,8 @@ func TestPlanUpgradeFindsThatOperatorFirstReplacesTheCluster(t *testing.T) {
 	plan, runs := planUpgrade(t, planText(t, "ranker"), sim.Upgrade{From: "v1.5.1", To: "v1.8.0"})
 	assert.Equal(t, map[sim.Order]sim.Effect{sim.CRDsFirst: sim.Rewritten, sim.OperatorFirst: sim.Replaced, sim.CRDsNever: sim.Rewritten}, planEffects(plan))
 	assert.Equal(t, sim.CRDsFirst, plan.SafeOrder)
+	assert.Nil(t, plan.Trials[0].Services[0].Seconds)
+	assert.InDelta(t, 37, *plan.Trials[1].Services[0].Seconds, 10)
 	assert.Equal(t, sim.Pass, plan.Verdict)
 	assert.Equal(t, []int{1, 2}, []int{runs[0].Metrics.ClustersCreated, runs[1].Metrics.ClustersCreated})
 	assert.Contains(t, strings.Join(plan.Trials[1].Services[0].Details, "\n"), "workerGroupSpecs[0].priority")
