@@ -14,7 +14,16 @@ import (
 
 	"github.com/raysim/raysim/internal/checkname"
 	"github.com/raysim/raysim/internal/golden"
+	"github.com/raysim/raysim/internal/words"
 )
+
+// TestMain lets the test binary stand in for raysim.
+func TestMain(m *testing.M) {
+	if os.Getenv("BE_RAYSIM") != "" {
+		main()
+	}
+	m.Run()
+}
 
 type invocation struct {
 	code           exitCode
@@ -143,5 +152,5 @@ func TestLogsAreStampedInVirtualTime(t *testing.T) {
 }
 
 func TestTheReplayCommandKeepsTextAsText(t *testing.T) {
-	assert.Equal(t, `raysim 'a b' 'it'\''s' '$(x)' '=y' k=v ''`, shellCommand("raysim", "a b", "it's", "$(x)", "=y", "k=v", ""))
+	assert.Equal(t, `raysim 'a b' 'it'\''s' '$(x)' '=y' k=v ''`, words.Shell("raysim", "a b", "it's", "$(x)", "=y", "k=v", ""))
 }

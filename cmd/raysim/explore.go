@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/raysim/raysim/internal/atomicfile"
+	"github.com/raysim/raysim/internal/words"
 	"github.com/raysim/raysim/report"
 	"github.com/raysim/raysim/scenarios"
 	"github.com/raysim/raysim/sim"
@@ -93,7 +94,7 @@ func writeFindings(folder string, found *sim.Exploration) error {
 		if err := atomicfile.Write(file, []byte(finding.Scenario)); err != nil {
 			return err
 		}
-		finding.File, finding.Replay = file, shellCommand("raysim", "run", file)
+		finding.File, finding.Replay = file, words.Shell("raysim", "run", file)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/raysim/raysim/internal/words"
 	"github.com/raysim/raysim/scenarios"
 	"github.com/raysim/raysim/sim"
 )
@@ -38,7 +39,7 @@ something is piped in, and else starts from an example service.`,
 			if err := createFile(file, text); err != nil {
 				return err
 			}
-			fmt.Fprintf(command.ErrOrStderr(), "Wrote %s. Next: %s\n", file, shellCommand("raysim", "run", file))
+			fmt.Fprintf(command.ErrOrStderr(), "Wrote %s. Next: %s\n", file, words.Shell("raysim", "run", file))
 			return nil
 		},
 	}

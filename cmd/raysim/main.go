@@ -24,7 +24,7 @@ func main() {
 	os.Exit(int(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
 }
 
-func rootCommand() *cobra.Command {
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) exitCode {
 	root := &cobra.Command{
 		Use:   "raysim",
 		Short: "Find out what an upgrade of a RayService will do, before you do it",
@@ -50,11 +50,6 @@ Exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 inconclusive, 4 
 		operatorsCommand(),
 		versionCommand(),
 	)
-	return root
-}
-
-func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) exitCode {
-	root := rootCommand()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/raysim/raysim/internal/words"
 	"github.com/raysim/raysim/reconcile"
 	"github.com/raysim/raysim/report"
 	"github.com/raysim/raysim/scenarios"
@@ -157,7 +158,7 @@ func (f *planFlags) replayPlan(files []string, seed int64, order sim.Order) stri
 	for _, assignment := range f.sets {
 		args = append(args, "--set", assignment)
 	}
-	command := shellCommand(append(args, "--verbose")...)
+	command := words.Shell(append(args, "--verbose")...)
 	if slices.Contains(files, standardInput) {
 		command += " # with the same standard input"
 	}

@@ -83,10 +83,8 @@ func (f *runFlags) replay(origin string, seed int64, sets ...string) string {
 	for _, assignment := range append(f.sets[:len(f.sets):len(f.sets)], sets...) {
 		args = append(args, "--set", assignment)
 	}
-	return shellCommand(args...)
+	return words.Shell(args...)
 }
-
-func shellCommand(args ...string) string { return words.Shell(args...) }
 
 // loadAll reports every bad scenario at once, before anything is built.
 func loadAll(args []string, options []scenarios.Option) ([]*scenarios.Scenario, error) {

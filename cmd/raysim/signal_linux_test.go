@@ -14,14 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// TestMain lets the test binary stand in for raysim.
-func TestMain(m *testing.M) {
-	if os.Getenv("BE_RAYSIM") != "" {
-		main()
-	}
-	m.Run()
-}
-
 // operatorOf returns the process id of the hosted operator among a process's children, or "".
 func operatorOf(parent int) string {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
