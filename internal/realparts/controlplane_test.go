@@ -43,7 +43,9 @@ func TestProgramsEndWhenTheirOwnerIsKilled(t *testing.T) {
 
 	running := func() string {
 		all, err := exec.Command("ps", "-A", "-ww", "-o", "args").Output()
-		assert.NoError(t, err)
+		if err != nil {
+			return err.Error()
+		}
 		var ours string
 		for line := range strings.Lines(string(all)) {
 			if strings.Contains(line, temporary) {

@@ -147,7 +147,7 @@ func TestOlderVersionsAreServed(t *testing.T) {
 	created := f.call(http.MethodPost, old, f.parse(rayService).With("ray.io/v1alpha1", "apiVersion"))
 	require.Equal(t, "ray.io/v1alpha1", created.Text("apiVersion"))
 	require.Contains(t, created.Warnings[0], "ray.io/v1alpha1 RayService is deprecated")
-	stored := f.Server.Get(created.Ref())
+	stored := f.Get(created.Ref())
 	require.Equal(t, "ray.io/v1", stored.Text("apiVersion"))
 	require.Equal(t, 1, stored.List("spec", "rayClusterConfig", "workerGroupSpecs")[0].Int("numOfHosts"), "a default of v1 alone")
 }

@@ -45,7 +45,7 @@ func Resources() []*served.Resource {
 			}}),
 		define("Service", "services svc", namespaced, rules[corev1.Service]{defaults: defaultService, admit: admitService},
 			traits{ValidName: validation.NameIsDNS1035Label, CreatesOnUpdate: true, ReturnsDeleted: true, Fields: []string{"spec.clusterIP", "spec.type"}}),
-		define("Endpoints", "endpoints ep", namespaced, rules[corev1.Endpoints]{defaults: defaultEndpoints}, traits{CreatesOnUpdate: true}),
+		define("Endpoints", "endpoints ep", namespaced, rules[legacyEndpoints]{defaults: defaultEndpoints}, traits{CreatesOnUpdate: true}),
 		define("Secret", "secrets", namespaced, rules[corev1.Secret]{defaults: defaultSecret, admit: admitSecret}, traits{Fields: []string{"type"}}),
 		define("ConfigMap", "configmaps cm", namespaced, rules[corev1.ConfigMap]{admit: admitConfigMap}, traits{}),
 		define("ServiceAccount", "serviceaccounts sa", namespaced, rules[corev1.ServiceAccount]{}, traits{ReturnsDeleted: true}),

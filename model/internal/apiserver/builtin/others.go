@@ -40,7 +40,9 @@ func defaultNode(node *corev1.Node) {
 	}
 }
 
-func defaultEndpoints(endpoints *corev1.Endpoints) {
+type legacyEndpoints = corev1.Endpoints //nolint:staticcheck // deprecated, and still read by older operators
+
+func defaultEndpoints(endpoints *legacyEndpoints) {
 	for _, subset := range endpoints.Subsets {
 		for i := range subset.Ports {
 			setDefault(&subset.Ports[i].Protocol, corev1.ProtocolTCP)
