@@ -41,6 +41,7 @@ func FuzzReports(f *testing.F) {
 		world, err := model.New(t.Context(), model.Config{Namespace: "default"})
 		require.NoError(t, err)
 		c := &controller{group: NewGroup(t.Context(), world), name: "fuzzed", life: l}
+		c.group.controllers = []*controller{c}
 		c.handle(l, report)
 		world.Clock().RunUntil(until)
 		assert.GreaterOrEqual(t, len(l.answers), len(report.Requests), "with no pods, every request is answered")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -91,8 +92,11 @@ func (g *gate) collect(report *wire.Report) {
 // gatedManager puts each controller that is added behind the gate.
 type gatedManager struct {
 	manager.Manager
-	gate *gate
+	gate   *gate
+	config *rest.Config
 }
+
+func (m gatedManager) GetConfig() *rest.Config { return m.config }
 
 func (m gatedManager) Start(ctx context.Context) error {
 	m.gate.mu.Lock()

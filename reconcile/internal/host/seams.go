@@ -20,7 +20,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -38,11 +37,11 @@ func (h *host) takeOverSeams() {
 	ctrl.GetConfig = func() (*rest.Config, error) { return h.config(), nil }
 	ctrl.SetupSignalHandler = context.Background
 	ctrl.NewManager = func(config *rest.Config, options manager.Options) (manager.Manager, error) {
-		inner, err := manager.New(config, confine(options))
+		inner, err := manager.New(unthrottled(config), confine(config, options))
 		if err != nil {
 			return nil, err
 		}
-		return gatedManager{inner, h.gate}, nil
+		return gatedManager{inner, h.gate, config}, nil
 	}
 	if !h.hello.Logs {
 		ctrl.SetLogger = errorsOnly(ctrl.SetLogger)
@@ -73,8 +72,16 @@ func limitsClientsByDefault() bool {
 	})
 }
 
-// confine keeps a manager off the network, and free of unseeded choices.
-func confine(options manager.Options) manager.Options {
+// unthrottled is for the REST mapper and the Event broadcaster. They call with a mutex held, and sleeping in a rate
+// limiter there would stop the clock for good.
+func unthrottled(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.QPS, config.RateLimiter = -1, nil
+	return config
+}
+
+// confine keeps a manager off the network and free of unseeded choices, and its client and cache to config's limits.
+func confine(config *rest.Config, options manager.Options) manager.Options {
 	options.Metrics.BindAddress = "0"
 	options.HealthProbeBindAddress = "0"
 	options.PprofBindAddress = "0"
@@ -92,16 +99,15 @@ func confine(options manager.Options) manager.Options {
 	if newCache == nil {
 		newCache = cache.New
 	}
-	options.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
+	options.NewCache = func(_ *rest.Config, options cache.Options) (cache.Cache, error) {
 		inner, err := newCache(config, options)
 		return orderedCache{inner}, err
 	}
-	options.MapperProvider = func(config *rest.Config, httpClient *http.Client) (meta.RESTMapper, error) {
-		// Sleeping in a rate limiter under the mapper's mutex would stop the clock for good.
-		config = rest.CopyConfig(config)
-		config.QPS, config.RateLimiter = -1, nil
-		return apiutil.NewDynamicRESTMapper(config, httpClient)
+	newClient := options.NewClient
+	if newClient == nil {
+		newClient = client.New
 	}
+	options.NewClient = func(_ *rest.Config, options client.Options) (client.Client, error) { return newClient(config, options) }
 	return options
 }
 

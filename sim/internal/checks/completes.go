@@ -23,7 +23,7 @@ func upgradeCompletes(r *run) Outcome {
 		}
 		violations = append(violations, Violation{
 			At: at, Object: awaited.Object, Expected: "progress within " + r.scenario.SettleTimeout.String(), Reasons: awaited.Reasons,
-			Seen: fmt.Sprintf("%s since %s, and nothing has moved since %s", what, words.Time(awaited.Since), words.Time(stuck.LastProgress)),
+			Seen: fmt.Sprintf("%s (since %s), and nothing has moved since %s", what, words.Time(awaited.Since), words.Time(stuck.LastProgress)),
 		})
 	}
 	if len(violations) == 0 {
