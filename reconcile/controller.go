@@ -33,8 +33,9 @@ type controller struct {
 
 // life is the engine's side of one process.
 type life struct {
-	// process starts at the first turn, so that a controller replaced at once costs nothing.
+	// process is nil if it could not be started, for the reason in failure.
 	process *process
+	failure error
 	born    time.Duration
 	// now is how far the process has run. It is not moved on while its report waits for the engine to catch up.
 	now       time.Duration
@@ -51,6 +52,7 @@ func (c *controller) start() {
 	now := c.group.world.Clock().Now()
 	c.lives++
 	c.life = &life{born: now, now: now, cancels: map[uint64]func(){}}
+	c.life.failure = c.spawn()
 	c.record(history.ControllerStarted{Controller: c.name, Version: c.launch.Version, Env: c.launch.Env})
 }
 
@@ -87,11 +89,10 @@ func (c *controller) advance(until time.Duration) error {
 	if l == nil || l.report.Pending() {
 		return nil
 	}
-	if l.process == nil {
-		if err := c.spawn(); err != nil {
-			return fmt.Errorf("could not start: %w", err)
-		}
-	} else if l.now >= until && !slices.ContainsFunc(l.answers, func(a wire.Answer) bool { return a.At <= until }) {
+	if l.failure != nil {
+		return fmt.Errorf("could not start: %w", l.failure)
+	}
+	if hasRun := l.turnsHere > 0; hasRun && l.now >= until && !slices.ContainsFunc(l.answers, func(a wire.Answer) bool { return a.At <= until }) {
 		return nil
 	}
 

@@ -120,6 +120,11 @@ func (e *engine) setUp() (err error) {
 	if e.custom, err = compileCustom(e.scenario); err != nil {
 		return err
 	}
+	// The processes load while the world is set up. They see nothing until the first wait.
+	e.startOperator(e.programs.operator)
+	for _, addon := range e.programs.addons {
+		e.group.Start(addon.name, addon.launch)
+	}
 	if err := e.installCRDs(e.programs.crds); err != nil {
 		return err
 	}
@@ -128,10 +133,6 @@ func (e *engine) setUp() (err error) {
 	}
 	// What the manifests say is where a revert in the first steps returns to.
 	clear(e.edits)
-	e.startOperator(e.programs.operator)
-	for _, addon := range e.programs.addons {
-		e.group.Start(addon.name, addon.launch)
-	}
 	return nil
 }
 
