@@ -2,6 +2,7 @@ package serve
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/raysim/raysim/internal/object"
@@ -17,13 +18,16 @@ type App struct {
 
 	// awaiting is set from a PUT that lists the application until that PUT takes effect.
 	awaiting bool
-	deleting bool
+	// dropped is set by a PUT that leaves the application out, and deleting once that PUT takes effect.
+	dropped, deleting bool
 	// code is the codeKey of what was last imported, or is being imported.
 	code       string
 	building   *cluster.Task
 	built      bool
 	buildError string
 	deploy     func()
+	// options holds, for each deployment, what the configs since the import have set.
+	options []object.Object
 
 	route       string
 	deployments []*Deployment
@@ -38,6 +42,11 @@ func (a *App) apply(config object.Object, capacity capacity, alone bool) {
 	c := a.Controller
 	a.deleting = false
 	a.deploy = func() {
+		config := a.withEarlierOptions(config)
+		if a.buildError = deployError(config); a.buildError != "" {
+			a.built = false
+			return
+		}
 		a.route = rayservice.RoutePrefix(config)
 		c.routed = c.routed || a.route != ""
 		wanted := c.deploymentsOf(config, alone)
@@ -58,7 +67,7 @@ func (a *App) apply(config object.Object, capacity capacity, alone bool) {
 	case code == a.code && a.built:
 		a.deploy()
 	case code != a.code || !a.building.Pending():
-		a.code, a.built, a.buildError = code, false, ""
+		a.code, a.built, a.buildError, a.options = code, false, "", nil
 		a.building.Stop()
 		a.building = c.begin("is importing application "+a.Name, c.env.Delay(spec.AppBuild), func() {
 			if slices.ContainsFunc(c.hintsFor(config), func(hint spec.ServeHint) bool { return hint.Fails == "import" }) {
@@ -70,6 +79,29 @@ func (a *App) apply(config object.Object, capacity capacity, alone bool) {
 			c.touch()
 		})
 	}
+}
+
+// withEarlierOptions lays a config over those before it. Serve forgets an option that is left out only at the next import.
+func (a *App) withEarlierOptions(config object.Object) object.Object {
+	for _, deployment := range config.List("deployments") {
+		i := slices.IndexFunc(a.options, func(earlier object.Object) bool { return earlier.Text("name") == deployment.Text("name") })
+		if i < 0 {
+			a.options = append(a.options, deployment)
+			continue
+		}
+		earlier := a.options[i]
+		a.options[i] = maps.Clone(earlier)
+		maps.Copy(a.options[i], deployment)
+		// "auto" leaves an autoscaling_config behind, which beats a later number.
+		if _, stated := deployment["autoscaling_config"]; earlier.Text("num_replicas") == "auto" && !stated {
+			a.options[i]["num_replicas"] = "auto"
+		}
+	}
+	listed := make([]any, len(a.options))
+	for i, options := range a.options {
+		listed[i] = map[string]any(options)
+	}
+	return config.With(listed, "deployments")
 }
 
 func (a *App) retire() {
@@ -99,10 +131,10 @@ func (a *App) Status() (status, message string) {
 		return a.deployments[i].message(), true
 	}
 	switch {
+	case a.dropped:
+		return Deleting, ""
 	case a.awaiting || a.building.Pending():
 		return Deploying, ""
-	case a.deleting:
-		return Deleting, ""
 	case a.buildError != "":
 		return DeployFailed, a.buildError
 	}

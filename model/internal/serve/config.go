@@ -54,7 +54,9 @@ func keyOf(o object.Object, fields ...string) string {
 func codeKey(app object.Object) string {
 	key := keyOf(app, "import_path", "runtime_env", "args", "autoscaling_policy")
 	for _, deployment := range app.List("deployments") {
-		if policies := keyOf(deployment, "autoscaling_config.policy", "request_router_config"); policies != "[null,null]" {
+		// Gaining or losing an autoscaling_config counts as a change of policy.
+		policies := keyOf(deployment, "autoscaling_config.policy", "request_router_config")
+		if policies != "[null,null]" || deployment.Map("autoscaling_config") != nil {
 			key += policies
 		}
 	}

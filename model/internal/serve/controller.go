@@ -44,6 +44,8 @@ type Controller struct {
 	options Options
 	nodes   []*Node
 	apps    []*App
+	// replicasMade numbers the replicas.
+	replicasMade int
 
 	// booting holds the first PUTs until Serve has started.
 	booting []func()
@@ -138,13 +140,16 @@ func (c *Controller) accept(config object.Object) {
 		Cluster: c.Cluster, Config: rayservice.CanonicalServeConfig(config), Capacity: next.percent, Capped: next.capped,
 	})
 
+	for _, app := range c.apps {
+		app.dropped = true
+	}
 	for _, listed := range config.List("applications") {
 		app := c.app(appName(listed))
 		if app == nil {
 			app = &App{Name: appName(listed), Controller: c}
 			c.apps = append(c.apps, app)
 		}
-		app.awaiting = true
+		app.awaiting, app.dropped = true, false
 	}
 	c.applied = max(c.applied, c.env.Clock.Now()+c.env.Delay(spec.ServeApply))
 	c.scheduleApply(config, next)

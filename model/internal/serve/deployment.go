@@ -140,7 +140,8 @@ func (d *Deployment) step() {
 		surplus.stop()
 	}
 	for missing := d.target - len(live); missing > 0 && !d.Unavailable(); missing-- {
-		d.replicas = append(d.replicas, &Replica{deployment: d, settings: d.settings, state: starting})
+		d.app.Controller.replicasMade++
+		d.replicas = append(d.replicas, &Replica{id: d.app.Controller.replicasMade, deployment: d, settings: d.settings, state: starting})
 	}
 	d.replicas = slices.DeleteFunc(d.replicas, func(r *Replica) bool { return r.state == stopped })
 	for _, replica := range d.replicas {

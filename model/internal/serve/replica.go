@@ -22,6 +22,7 @@ const (
 
 // Replica is one copy of a deployment.
 type Replica struct {
+	id         int
 	deployment *Deployment
 	settings   *settings
 	state      replicaState

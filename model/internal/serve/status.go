@@ -3,6 +3,7 @@ package serve
 import (
 	"encoding/json"
 	"net/http"
+	"strconv"
 )
 
 // The statuses of applications and deployments.
@@ -44,6 +45,7 @@ type DeploymentDetails struct {
 
 // ReplicaDetails is a replica's status.
 type ReplicaDetails struct {
+	ID    string `json:"replica_id"`
 	State string `json:"state"`
 }
 
@@ -59,13 +61,13 @@ func (c *Controller) Get() (status int, body []byte) {
 	for _, app := range c.apps {
 		shown := AppDetails{Name: app.Name, RoutePrefix: app.route, Deployments: map[string]DeploymentDetails{}}
 		shown.Status, shown.Message = app.Status()
-		for _, d := range app.deployments {
-			if app.building.Pending() || app.buildError != "" {
+		for _, d := range app.Deployments() {
+			if app.dropped || app.building.Pending() || app.buildError != "" {
 				break
 			}
 			replicas := make([]ReplicaDetails, len(d.replicas))
 			for i, replica := range d.replicas {
-				replicas[i].State = string(replica.state)
+				replicas[i] = ReplicaDetails{ID: strconv.Itoa(replica.id), State: string(replica.state)}
 			}
 			shown.Deployments[d.Name()] = DeploymentDetails{
 				Name: d.Name(), Status: d.status, Message: d.message(), TargetNumReplicas: d.target, Replicas: replicas,
