@@ -34,7 +34,7 @@ bench: build ## Measure the figures in docs/performance.md
 	RAYSIM="$(CURDIR)/bin/raysim" go test -run '^$$' -bench . -benchtime 5x -timeout 60m ./cmd/raysim
 
 update: ## Rewrite the golden files and the generated parts of the docs
-	go test -timeout 60m $$(grep -rl --include '*_test.go' -e 'golden\.' -e '"update"' . | xargs -n 1 dirname | sort -u) -update
+	go test -timeout 60m $$(grep -rl --include '*_test.go' 'golden\.Equal' . | xargs -n 1 dirname | sort -u) -update
 
 dist: build ## Build archives that need no Go; PLATFORMS="linux/amd64 darwin/arm64" chooses which
 	scripts/dist.sh $(PLATFORMS)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/raysim/raysim/internal/golden"
 	"github.com/raysim/raysim/model/spec"
 	"github.com/raysim/raysim/scenarios/internal/tree"
 )
@@ -44,7 +45,7 @@ func schemaChecker(t *testing.T) func(text string) error {
 }
 
 func TestSchema(t *testing.T) {
-	requireGolden(t, "../docs/scenario.schema.json", string(Schema()))
+	golden.Equal(t, "../docs/scenario.schema.json", string(Schema()))
 	check := schemaChecker(t)
 	for _, name := range Library() {
 		require.NoError(t, check(readFile(t, "library/"+name+".yaml")), name)
@@ -89,7 +90,7 @@ func TestManualTablesAreCurrent(t *testing.T) {
 		require.True(t, block.Match(text), name)
 		text = block.ReplaceAllLiteral(text, []byte(marker+table))
 	}
-	requireGolden(t, manual, string(text))
+	golden.Equal(t, manual, string(text))
 	for _, key := range append(fieldsOf(reflect.TypeFor[Scenario]()).names(), fieldsOf(reflect.TypeFor[Step]()).names()...) {
 		assert.Regexp(t, "\\| `"+key+"[`:]", string(text), "the manual lacks %s", key)
 	}

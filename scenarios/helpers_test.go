@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"errors"
-	"flag"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -10,8 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 )
-
-var update = flag.Bool("update", false, "rewrite golden files and generated docs")
 
 const (
 	header = "apiVersion: raysim/v1\nkind: Scenario\n"
@@ -103,14 +100,4 @@ func requireRoundTrip(t *testing.T, s *Scenario) []byte {
 	require.NoError(t, err, string(text))
 	require.Equal(t, unplaced(s), unplaced(again), string(text))
 	return text
-}
-
-func requireGolden(t *testing.T, file, got string) {
-	t.Helper()
-	if *update {
-		require.NoError(t, os.WriteFile(file, []byte(got), 0o644))
-	}
-	want, err := os.ReadFile(file)
-	require.NoError(t, err)
-	require.Equal(t, string(want), got, "run go test ./scenarios -update")
 }

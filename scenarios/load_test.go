@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
+	"github.com/raysim/raysim/internal/golden"
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/model/spec"
 )
@@ -50,7 +51,7 @@ func TestEveryFormIsReadAndWritten(t *testing.T) {
 	assert.Equal(t, "ranker:1.10", written.Text("image"))
 	assert.Equal(t, "echo $HOME ${UNDECLARED} ${tag}", written.Text("command"))
 	require.NoError(t, s.Validate())
-	requireGolden(t, "testdata/everything.golden", string(requireRoundTrip(t, s)))
+	golden.Equal(t, "testdata/everything.golden", string(requireRoundTrip(t, s)))
 }
 
 func TestLibraryLoads(t *testing.T) {

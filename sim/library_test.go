@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -13,10 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/raysim/raysim/internal/checkname"
+	"github.com/raysim/raysim/internal/golden"
 	"github.com/raysim/raysim/scenarios"
 )
-
-var update = flag.Bool("update", false, "rewrite golden files and generated docs")
 
 func loadLibrary(t *testing.T) (library []*scenarios.Scenario) {
 	for _, name := range scenarios.Library() {
@@ -125,9 +123,5 @@ func TestLibraryPage(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(written), marker)
 	wanted := regexp.MustCompile(marker+`(\|.*\n)*`).ReplaceAllLiteral(written, []byte(marker+table))
-	if *update {
-		require.NoError(t, os.WriteFile(page, wanted, 0o600))
-		return
-	}
-	assert.Equal(t, string(wanted), string(written), "run: go test ./sim -run TestLibraryPage -update")
+	golden.Equal(t, page, string(wanted))
 }

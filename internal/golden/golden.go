@@ -13,6 +13,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite golden files and generated docs")
 
+// Updating reports whether the files are being rewritten.
+func Updating() bool { return *update }
+
 // Equal asserts that the file holds got.
 func Equal(t *testing.T, file, got string) {
 	t.Helper()

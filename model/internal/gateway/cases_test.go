@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/raysim/raysim/internal/golden"
 	"github.com/raysim/raysim/internal/object"
 )
 
@@ -190,7 +191,7 @@ func TestRules(t *testing.T) {
 				}
 				w.settle()
 			}
-			checkGolden(t, "testdata/rules-"+profile+".txt", transcript.String())
+			golden.Equal(t, "testdata/rules-"+profile+".txt", transcript.String())
 		})
 	}
 }

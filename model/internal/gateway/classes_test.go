@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/raysim/raysim/internal/golden"
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/model/history"
 	"github.com/raysim/raysim/model/spec"
@@ -137,5 +138,5 @@ func TestDiagnose(t *testing.T) {
 		w.sleep(time.Minute)
 		fmt.Fprintf(&transcript, "# %s\n%s\n", c.name, strings.Join(append(w.Diagnose(demo, edge), ""), "\n"))
 	}
-	checkGolden(t, "testdata/diagnoses.txt", transcript.String())
+	golden.Equal(t, "testdata/diagnoses.txt", transcript.String())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/raysim/raysim/internal/golden"
 	"github.com/raysim/raysim/model/spec"
 )
 
@@ -109,5 +110,5 @@ func TestDocsAreCurrent(t *testing.T) {
 		_, rest, _ = strings.Cut(rest, end)
 		page = before + start + table + end + rest
 	}
-	checkGolden(t, path, page)
+	golden.Equal(t, path, page)
 }

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -28,8 +27,6 @@ import (
 	"github.com/raysim/raysim/model/internal/cluster"
 	"github.com/raysim/raysim/model/spec"
 )
-
-var updateGolden = flag.Bool("update", false, "rewrite golden files and generated docs")
 
 var (
 	edge      = object.Ref{Kind: object.Gateway, Namespace: "default", Name: "edge"}
@@ -261,14 +258,4 @@ func sendTo(names ...string) string { return "rules: [{" + backendRefs(names...)
 
 func weights(blue, green int) string {
 	return sendTo(fmt.Sprint("blue=", blue), fmt.Sprint("green=", green))
-}
-
-func checkGolden(t *testing.T, path, got string) {
-	if *updateGolden {
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o750))
-		require.NoError(t, os.WriteFile(path, []byte(got), 0o600))
-	}
-	want, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.Equal(t, string(want), got, "run go test -update if the change is meant")
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,11 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/raysim/raysim/internal/golden"
 	"github.com/raysim/raysim/report"
 	"github.com/raysim/raysim/sim"
 )
-
-var update = flag.Bool("update", false, "rewrite golden files and the screenshot")
 
 var mainElement = regexp.MustCompile(`(?s)<main>.*?</article>`)
 
@@ -32,12 +29,7 @@ func TestGolden(t *testing.T) {
 				if format == report.HTML {
 					got = mainElement.FindString(got) + "\n"
 				}
-				if *update {
-					require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
-				}
-				want, err := os.ReadFile(path)
-				require.NoError(t, err)
-				assert.Equal(t, string(want), got)
+				golden.Equal(t, path, got)
 			})
 		}
 	}

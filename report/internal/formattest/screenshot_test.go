@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/raysim/raysim/internal/golden"
 	"github.com/raysim/raysim/report"
 	"github.com/raysim/raysim/scenarios"
 	"github.com/raysim/raysim/sim"
@@ -29,7 +30,7 @@ func TestBrowserScreenshot(t *testing.T) {
 	page.do(chromedp.EmulateViewport(1200, int64(height)+13))
 	page.hover("a.mark.bad", 0.5)
 	assert.Contains(t, page.seen(".readout"), "upgrade-completes")
-	if *update {
+	if golden.Updating() {
 		picture, err := chromedp.Run(page.ctx, chromedp.CaptureScreenshot())
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile("../../../docs/images/report.png", picture, 0o644))
