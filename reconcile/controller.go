@@ -171,9 +171,7 @@ func (c *controller) handle(l *life, report *wire.Report) {
 		c.record(history.ControllerReady{Controller: c.name})
 	}
 	for _, outcome := range report.Outcomes {
-		// net/http adds these words or not, as two of its timers happen to race.
-		text := strings.ReplaceAll(outcome.Error, " (Client.Timeout exceeded while awaiting headers)", "")
-		c.record(history.Reconciled{Controller: c.name, Loop: outcome.Controller, Key: outcome.Key, Error: text, Panicked: outcome.Panicked})
+		c.record(history.Reconciled{Controller: c.name, Loop: outcome.Controller, Key: outcome.Key, Error: outcome.Error, Panicked: outcome.Panicked})
 	}
 	for _, request := range report.Requests {
 		c.serve(l, request)

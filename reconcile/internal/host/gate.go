@@ -59,6 +59,13 @@ func (g *gate) hold(list *[]held, key heldKey, release func()) {
 	g.interrupt()
 }
 
+// awaitTurn blocks a reconcile, at its start or midway, until the host lets it go on alone.
+func (g *gate) awaitTurn(key heldKey) {
+	turn := make(chan struct{})
+	g.hold(&g.reconciles, key, func() { close(turn) })
+	<-turn
+}
+
 func (g *gate) releaseAdd() bool       { return g.releaseFirst(&g.adds) }
 func (g *gate) releaseReconcile() bool { return g.releaseFirst(&g.reconciles) }
 
@@ -79,6 +86,10 @@ func (g *gate) releaseFirst(list *[]held) bool {
 func (g *gate) collect(report *wire.Report) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	// Reconciles that slept until one instant end in any order.
+	slices.SortStableFunc(g.outcomes, func(a, b wire.Outcome) int {
+		return cmp.Or(cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.Key, b.Key))
+	})
 	report.Outcomes = append(report.Outcomes, g.outcomes...)
 	g.outcomes = nil
 	if g.running && !g.announced {
@@ -135,9 +146,7 @@ type gatedReconciler struct {
 
 func (r gatedReconciler) Reconcile(ctx context.Context, request reconcile.Request) (_ reconcile.Result, err error) {
 	key := heldKey{controller: r.name, item: request.String()}
-	turn := make(chan struct{})
-	r.gate.hold(&r.gate.reconciles, key, func() { close(turn) })
-	<-turn
+	r.gate.awaitTurn(key)
 
 	defer func() {
 		outcome := wire.Outcome{Controller: r.name, Key: key.item}

@@ -60,8 +60,8 @@ func serve(main func()) {
 		wake: make(chan struct{}, 1),
 	}
 	h.hello = receive[wire.Hello](h.conn)
-	h.transport = newTransport(h.interrupt, h.discover)
 	h.gate = newGate(h.interrupt)
+	h.transport = newTransport(h.interrupt, h.discover, h.gate)
 	time.Sleep(time.Until(h.hello.Epoch.Add(h.hello.Now)))
 
 	// main must not start before the first command is read, since it may use the pipes for discovery.

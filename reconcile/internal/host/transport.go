@@ -22,6 +22,7 @@ import (
 type transport struct {
 	interrupt func()
 	discover  func(wire.Request) wire.Answer
+	gate      *gate
 
 	mu        sync.Mutex
 	lastID    uint64
@@ -43,8 +44,8 @@ type call struct {
 	ended  bool
 }
 
-func newTransport(interrupt func(), discover func(wire.Request) wire.Answer) *transport {
-	return &transport{interrupt: interrupt, discover: discover, open: map[uint64]*call{}}
+func newTransport(interrupt func(), discover func(wire.Request) wire.Answer, gate *gate) *transport {
+	return &transport{interrupt: interrupt, discover: discover, gate: gate, open: map[uint64]*call{}}
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -138,8 +139,16 @@ func (c *call) await(ready func() bool) error {
 		case <-c.arrived:
 		case <-c.ctx.Done():
 			_ = c.Close()
+			c.awaitTurn()
 			return c.ctx.Err()
 		}
+	}
+}
+
+// awaitTurn holds a call that has timed out, because synctest fires the timers of one instant in random order.
+func (c *call) awaitTurn() {
+	if errors.Is(c.ctx.Err(), context.DeadlineExceeded) {
+		c.transport.gate.awaitTurn(heldKey{item: c.request.URL, variant: c.request.Method})
 	}
 }
 
