@@ -3,6 +3,7 @@
 package builtin
 
 import (
+	"reflect"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -94,7 +95,7 @@ func define[T any](kind, names string, scope bool, typeRules rules[T], traits se
 	}
 	resource.Singular = strings.ToLower(resource.Kind.Kind)
 	resource.New = typeRules.newObject
-	_, hasStatus := object.Encode(new(T))["status"]
+	_, hasStatus := reflect.TypeFor[T]().FieldByName("Status")
 	resource.Storage = &served.Version{Resource: resource, Name: "v1", HasStatus: hasStatus, Rules: typeRules}
 	resource.Versions = []*served.Version{resource.Storage}
 	if resource.Kind == object.Endpoints {
