@@ -179,7 +179,7 @@ func (v *validator) checkService(name string, path keyPath, kinds ...object.Kind
 			return
 		case ref.Name == name:
 			elsewhere = append(elsewhere, full)
-		default:
+		case ref.Name != "":
 			known = append(known, strings.TrimPrefix(full, v.namespace+"/"))
 		}
 	}

@@ -97,7 +97,8 @@ func open(t *testing.T, r *report.Report) tab {
 func (p tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
 	require.NoError(p.t, chromedp.Do(p.ctx, actions...))
-	evaluate[bool](p, "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))")
+	// On a busy machine frames overtake queued events such as hashchange. A background task does not.
+	evaluate[bool](p, `new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))).then(() => scheduler.postTask(() => true, { priority: "background" }))`)
 }
 
 func evaluate[T any](p tab, format string, args ...any) T {

@@ -28,7 +28,7 @@ func specAccepted(r *run) Outcome {
 		switch fact := entry.Fact.(type) {
 		case history.Refused:
 			violations = append(violations, Violation{
-				At: entry.At, Object: fact.Ref, Expected: "the API server accepts the write",
+				At: entry.At, Object: fact.Ref, Expected: "the API server to accept the write",
 				Seen: fmt.Sprintf("the API server refused %s: %s", fact.Ref, quotedObject.ReplaceAllString(fact.Reason, "")),
 			})
 		case history.Write:

@@ -36,7 +36,7 @@ func specApplied(r *run) Outcome {
 			continue
 		}
 		violation := Violation{
-			At: r.endedAt, Object: cluster.Ref(), Expected: "the active cluster is as rayClusterConfig says", Reasons: reasons[1:],
+			At: r.endedAt, Object: cluster.Ref(), Expected: "an active cluster as rayClusterConfig describes it", Reasons: reasons[1:],
 			Seen: fmt.Sprintf("%s differs from the rayClusterConfig of %s: %s", cluster.Ref(), service.Ref().Short(), reasons[0]),
 		}
 		if r.upgradesAreOff(service) {

@@ -77,7 +77,7 @@ func (r *run) withoutLogin() (violations []Violation) {
 			if key := [2]object.Ref{dashboard.Cluster, entrance.Object}; entrance.Problem == "" && !entrance.Authenticated && !seen[key] {
 				seen[key] = true
 				violations = append(violations, Violation{
-					At: at, Object: dashboard.Cluster, Expected: "every way to a dashboard passes the OAuth proxy",
+					At: at, Object: dashboard.Cluster, Expected: "every way to a dashboard to pass the OAuth proxy",
 					Seen: fmt.Sprintf("the dashboard of %s can be reached without OAuth, at %s", dashboard.Cluster, entrance),
 				})
 			}
@@ -97,7 +97,7 @@ func (r *run) unexposed(cluster object.Ref, gap unexposed, until time.Duration, 
 		reasons = []string{"no Route or Ingress leads to its head"}
 	}
 	return Violation{
-		At: gap.since, Object: cluster, Expected: "a running cluster's dashboard can be reached from outside",
+		At: gap.since, Object: cluster, Expected: "a way to a running cluster's dashboard from outside",
 		Seen: fmt.Sprintf("the dashboard of %s %s", cluster, what), Reasons: append(reasons, r.addonComplaints(cluster, until)...),
 	}
 }

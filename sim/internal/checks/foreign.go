@@ -19,7 +19,7 @@ func foreignObjectsUntouched(r *run) Outcome {
 		case write.Actor.UnderTest() && untouched[write.Before.UID()] && !reconcilesItsOwnKind(r, write):
 			untouched[write.Before.UID()] = false
 			violations = append(violations, Violation{
-				At: at, Object: write.Ref, Expected: "controllers leave the scenario's objects alone", Seen: write.String() + ", which is not its own",
+				At: at, Object: write.Ref, Expected: "controllers to leave the scenario's objects alone", Seen: write.String() + ", which is not its own",
 			})
 		}
 	}

@@ -49,7 +49,7 @@ func shiftIsGradual(r *run) Outcome {
 		latest[write.After.UID()] = entry.At
 		rollingBack := service.Is("RollbackInProgress") || !describes(service, state.Get(rayservice.Pending(service)))
 		if gainer == rayservice.Active(service) && !rollingBack {
-			violate("traffic moves back only in a rollback", "moved %.3g%% of the traffic back to %s", gain, gainer.Name)
+			violate("traffic to move back only in a rollback", "moved %.3g%% of the traffic back to %s", gain, gainer.Name)
 		}
 	}
 	if shifts == 0 {

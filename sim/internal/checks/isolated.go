@@ -38,7 +38,7 @@ func serveConfigIsolated(r *run) Outcome {
 			key := pairing{fact.Cluster, fact.Config}
 			if rayservice.Upgrading(service) && !meant[key] {
 				violations = append(violations, Violation{
-					At: entry.At, Object: fact.Cluster, Expected: "each cluster keeps its own Serve config during an upgrade",
+					At: entry.At, Object: fact.Cluster, Expected: "each cluster to keep its own Serve config during an upgrade",
 					Seen: fact.String() + ", which was written for another rayClusterConfig",
 				})
 			}

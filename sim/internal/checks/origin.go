@@ -35,7 +35,7 @@ func originLabels(r *run) Outcome {
 			seen = true
 			if write.After.Label("ray.io/originated-from-crd") != "RayService" || write.After.Label("ray.io/originated-from-cr-name") != service.Name {
 				report(write.Ref, Violation{
-					At: entry.At, Object: write.Ref, Expected: "the labels name " + service.String(),
+					At: entry.At, Object: write.Ref, Expected: "the labels to name " + service.String(),
 					Seen: write.Ref.String() + " lacks the ray.io/originated-from-* labels",
 				})
 			}
@@ -46,7 +46,7 @@ func originLabels(r *run) Outcome {
 			})
 			if len(missing) > 0 {
 				report(cluster.Sibling(object.Pod, cluster.Name), Violation{
-					At: entry.At, Object: write.Ref, Expected: "a service's pods have the Serve environment variables",
+					At: entry.At, Object: write.Ref, Expected: "a service's pods to have the Serve environment variables",
 					Seen: fmt.Sprintf("the pods of %s lack %s", cluster, words.List(missing, len(missing))),
 				})
 			}

@@ -26,7 +26,7 @@ func noOrphans(r *run) Outcome {
 	for _, o := range r.ended.Objects {
 		if why := r.orphaned(o, creators[o.UID()], byUID); why != "" {
 			violations = append(violations, Violation{
-				At: r.endedAt, Object: o.Ref(), Expected: "objects go when their owner no longer needs them", Seen: o.Ref().String() + " remains, though " + why,
+				At: r.endedAt, Object: o.Ref(), Expected: "objects to go when their owner no longer needs them", Seen: o.Ref().String() + " remains, though " + why,
 			})
 		}
 	}

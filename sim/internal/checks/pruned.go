@@ -15,7 +15,7 @@ func noPrunedFields(r *run) Outcome {
 			continue
 		}
 		violation := Violation{
-			At: skew.At, Object: skew.Object, Expected: "the CRD keeps every field", Reasons: []string{"what followed: " + skew.Followed},
+			At: skew.At, Object: skew.Object, Expected: "the CRD to keep every field", Reasons: []string{"what followed: " + skew.Followed},
 			Seen: fmt.Sprintf("the %s CRDs lack %s, which %s wrote in %s", skew.Lacking, skew.Path, skew.Writer, skew.Object),
 		}
 		if skew.Writer == history.User {

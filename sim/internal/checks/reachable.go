@@ -20,7 +20,7 @@ func serviceReachable(r *run) Outcome {
 		ready++
 		if problems := r.ended.Unreachable[source]; len(problems) > 0 {
 			violations = append(violations, Violation{
-				At: r.endedAt, Object: source.Service, Expected: "a service that reports ready answers its clients",
+				At: r.endedAt, Object: source.Service, Expected: "a service that reports ready to answer its clients",
 				Seen: fmt.Sprintf("%s reports ready, but its requests fail", source.Service.Short()), Reasons: problems,
 			})
 		}

@@ -19,7 +19,7 @@ func selectorKept(r *run) Outcome {
 		seen = seen || after != ""
 		if before != "" && after == "" {
 			violations = append(violations, Violation{
-				At: at, Object: write.Ref, Expected: "a Service keeps selecting a cluster",
+				At: at, Object: write.Ref, Expected: "a Service to keep selecting a cluster",
 				Seen: fmt.Sprintf("%s emptied the %s selector of %s, which was %s", write.Actor, rayservice.ClusterLabel, write.Ref, before),
 			})
 		}

@@ -22,7 +22,7 @@ func serveConfigApplied(r *run) Outcome {
 			continue
 		}
 		violation := Violation{
-			At: r.endedAt, Object: cluster, Expected: "the active cluster runs serveConfigV2, with every application RUNNING",
+			At: r.endedAt, Object: cluster, Expected: "the active cluster to run serveConfigV2, with every application RUNNING",
 			Seen: cluster.String() + " " + problem,
 		}
 		for _, rejected := range history.All[history.ServeRejected](r.history) {
