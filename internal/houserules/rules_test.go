@@ -115,7 +115,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 		require.NoError(t, err)
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`).FindAllStringSubmatch(string(text), -1) {
 			_, err := fs.Stat(repository, filepath.Join(filepath.Dir(page), link[1]))
-			assert.NoError(t, err, "linked from %s", page)
+			require.NoError(t, err, "linked from %s", page)
 		}
 		if page != "README.md" {
 			assert.Contains(t, string(readme), "("+page+")", "the README lists every page")

@@ -92,11 +92,12 @@ func (c *JobController) podChanged(before, after object.Object) {
 		return
 	}
 	j.pod = object.Ref{}
-	if after.Text("status", "phase") == string(corev1.PodSucceeded) && !after.Deleting() {
+	switch {
+	case after.Text("status", "phase") == string(corev1.PodSucceeded) && !after.Deleting():
 		c.finish(ref, "")
-	} else if j.failed >= c.env.API.Get(ref).IntOr(defaultBackoffLimit, "spec", "backoffLimit") {
+	case j.failed >= c.env.API.Get(ref).IntOr(defaultBackoffLimit, "spec", "backoffLimit"):
 		c.finish(ref, "BackoffLimitExceeded")
-	} else {
+	default:
 		c.retryLater(ref, &j.failed, "is backing off after a failed pod")
 	}
 }

@@ -20,12 +20,12 @@ func (r *Runtime) Call(ip string, port int, method, path string, body []byte, re
 	case p == nil || p.stopped != "" || p.node == nil:
 		reply(0, nil)
 	case p.node.Head && port == p.options.dashboardPort:
-		refuses, late := r.Faults.Dashboard(p.pod.Object)
-		if refuses {
+		switch refuses, late := r.Faults.Dashboard(p.pod.Object); {
+		case refuses:
 			reply(0, nil)
-		} else if late == 0 {
+		case late == 0:
 			p.dashboard(method, path, body, reply)
-		} else if late > 0 {
+		case late > 0:
 			r.env.Clock.After(late, func() {
 				if p.stopped == "" {
 					p.dashboard(method, path, body, reply)

@@ -23,9 +23,9 @@ func TestManyWantAnEntryAndOneMakesIt(t *testing.T) {
 				made.Add(1)
 				return os.WriteFile(path, []byte("whole"), 0o600)
 			})
-			assert.NoError(t, err)
 			text, _ := os.ReadFile(path)
 			assert.Equal(t, "whole", string(text))
+			assert.NoError(t, err)
 		})
 	}
 	wanting.Wait()

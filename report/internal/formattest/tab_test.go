@@ -18,10 +18,12 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -97,8 +99,7 @@ func open(t *testing.T, r *report.Report) tab {
 func (p tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
 	require.NoError(p.t, chromedp.Do(p.ctx, actions...))
-	// On a busy machine frames overtake queued events such as hashchange. A background task does not.
-	evaluate[bool](p, `new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))).then(() => scheduler.postTask(() => true, { priority: "background" }))`)
+	evaluate[bool](p, "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))")
 }
 
 func evaluate[T any](p tab, format string, args ...any) T {
@@ -146,6 +147,14 @@ func (p tab) click(selector string) {
 func (p tab) press(keys ...string) {
 	p.t.Helper()
 	for _, key := range keys {
-		p.do(chromedp.KeyEvent(key))
+		// chromedp.KeyEvent sends the character by itself, so it could land wherever the key had moved the focus.
+		events := kb.Encode([]rune(key)[0])
+		down, up := *events[0], *events[len(events)-1]
+		down.Text = events[1].Text
+		for _, event := range []input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, event)
+			require.NoError(p.t, err)
+		}
+		p.do()
 	}
 }

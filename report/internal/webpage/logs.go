@@ -128,11 +128,12 @@ func (l runLog) leadingTo(violation sim.Violation, service string) []logLine {
 		if times == 0 || service != "" && line.service != "" && line.service != service {
 			continue
 		}
-		if line.IsError && errors < mostErrors && line.times[times-1] >= since {
+		switch {
+		case line.IsError && errors < mostErrors && line.times[times-1] >= since:
 			errors++
-		} else if line.Seconds >= since && len(chosen) < mostLogLines && alike[line.Message] < mostAlike {
+		case line.Seconds >= since && len(chosen) < mostLogLines && alike[line.Message] < mostAlike:
 			alike[line.Message]++
-		} else {
+		default:
 			continue
 		}
 		shown := *line

@@ -97,7 +97,7 @@ func (m *Measures) place(placement history.Placement) {
 
 func (m *Measures) sumTraffic() {
 	slices.SortStableFunc(m.losses, func(a, b history.Loss) int { return cmp.Compare(a.From, b.From) })
-	failed, from, to := 0.0, time.Duration(0), time.Duration(-time.Hour)
+	failed, from, to := 0.0, time.Duration(0), -time.Hour
 	for _, loss := range m.losses {
 		if failed += loss.Count; loss.From > to+time.Millisecond {
 			from = loss.From
