@@ -171,10 +171,17 @@ func (w *World) intercept(call cluster.Call, proceed func() error) error {
 		w.calls[history.CallKind{Actor: call.Actor, Verb: call.Action.GetVerb(), Resource: resource}]++
 	}
 	return w.faults.Intercept(call, func() error {
-		if create, ok := call.Action.(clienttesting.CreateAction); ok && call.Action.Matches("create", "pods") && call.Action.GetSubresource() == "" {
-			pod := object.Object(create.GetObject().(*unstructured.Unstructured).Object).With(call.Ref.Namespace, "metadata", "namespace")
-			if err := w.admit(pod); err != nil {
-				return apierrors.NewForbidden(call.Action.GetResource().GroupResource(), cmp.Or(pod.Name(), pod.Text("metadata", "generateName")), err)
+		if create, ok := call.Action.(clienttesting.CreateAction); ok && call.Action.GetVerb() == "create" && call.Action.GetSubresource() == "" && call.Ref.Namespace != "" {
+			o := object.Object(create.GetObject().(*unstructured.Unstructured).Object).With(call.Ref.Namespace, "metadata", "namespace")
+			resource := call.Action.GetResource().GroupResource()
+			var err error
+			if call.Ref.Kind == object.Pod {
+				err = w.admit(o)
+			} else {
+				err = kube.CheckCount(w.server, call.Ref.Namespace, call.Ref.Kind, resource)
+			}
+			if err != nil {
+				return apierrors.NewForbidden(resource, cmp.Or(o.Name(), o.Text("metadata", "generateName")), err)
 			}
 		}
 		return proceed()

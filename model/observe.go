@@ -134,6 +134,9 @@ func (w *World) Calls() map[history.CallKind]int { return maps.Clone(w.calls) }
 // Misses describes the faults that hit nothing.
 func (w *World) Misses() []string { return w.faults.Misses() }
 
+// UnusedServeHints returns the indexes in Config.Serve of the entries that no Serve config so far has matched.
+func (w *World) UnusedServeHints() []int { return w.ray.UnusedHints() }
+
 // Snapshot describes the world as it is.
 func (w *World) Snapshot() history.Ended {
 	ended := history.Ended{Serve: map[object.Ref]history.Serve{}, Unreachable: w.traffic.Unreachable(), Calls: w.Calls()}

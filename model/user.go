@@ -78,8 +78,15 @@ func (w *World) apply(manifest object.Object) error {
 		w.refuse(ref, fmt.Sprintf("no matches for kind %q in version %q: its CRD is not installed", ref.Kind.Kind, manifest.Text("apiVersion")))
 		return nil
 	}
+	if meant, mistyped := w.meantKind(ref.Kind); !served && mistyped {
+		w.refuse(ref, fmt.Sprintf("no matches for kind %q in version %q: it belongs to %s", ref.Kind.Kind, manifest.Text("apiVersion"), meant.Resource.GroupVersion()))
+		return nil
+	}
 	if w.noteIfInert(ref.Kind, served); !served || ref.Kind == object.Node {
 		return nil
+	}
+	if ref.Kind == object.ResourceQuota && (manifest.Get("spec", "scopes") != nil || manifest.Get("spec", "scopeSelector") != nil) {
+		w.assume("%s has scopes, and so is not enforced", ref)
 	}
 	if ref.Namespace != "" {
 		w.ensureNamespace(ref.Namespace)
@@ -106,6 +113,13 @@ func (w *World) apply(manifest object.Object) error {
 		w.env.History.Record(history.Submitted{Ref: ref, Paths: changedPaths(nil, manifest)})
 	}
 	return nil
+}
+
+// meantKind finds the served kind of which this must be a misspelling. Other projects reuse names such as Gateway and
+// Service, but not Ray's, and no CRD's group lacks a dot.
+func (w *World) meantKind(kind object.Kind) (cluster.Resource, bool) {
+	meant, served := w.server.Resolve(kind.Kind)
+	return meant, served && (meant.Kind.Group == object.RayService.Group || !strings.Contains(kind.Group, "."))
 }
 
 func (w *World) ensureNamespace(name string) {
@@ -153,6 +167,7 @@ func (w *World) write(method string, ref object.Ref, apiVersion, contentType str
 	}
 	response := w.server.Do(cluster.Request{Actor: history.User, Method: method, URL: address, ContentType: contentType, Body: body})
 	if response.Status < http.StatusBadRequest {
+		w.faults.AwaitEdit(ref.Kind)
 		return true
 	}
 	var status metav1.Status

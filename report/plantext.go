@@ -171,11 +171,11 @@ func (p *page) trial(trial sim.Trial, run *sim.Result) {
 	}
 }
 
-// fields shows every ignored field, and a few of the rest.
+// fields shows every field that comes with a reason, and a few of the rest.
 func (p *page) fields(fields []sim.FieldChange) {
 	others := 0
 	for _, field := range fields {
-		if isIgnored(field) {
+		if field.Reason != "" {
 			p.item("  "+p.effect(field.Effect)+": ", plain, "%s (%s)", field.Path, field.Reason)
 		} else if others++; others == p.most(others, shortFields) {
 			p.item("  "+p.effect(field.Effect)+": ", plain, "%s", field.Path)

@@ -66,6 +66,7 @@ var badInputs = []struct {
 	{"cluster:\n  gatewayClasses:\n  - name: a\n    profile: nginx", 7, `unknown profile "nginx" (known: istio, envoy-gateway,`},
 	{"cluster: {nodes: [{name: a, count: -1}]}", 4, "count: -1 is negative"},
 	{"cluster: {nodes: [{name: a, count: 6000}, {name: b, count: 6000}]}", 4, "limit of 10000 nodes"},
+	{"cluster: {nodes: [{name: a, resources: {cpus: 4}}]}", 4, `did you mean "cpu"`},
 	{"cluster: {nodes: [{name: a}, {name: a}]}", 4, "already is a node pool"},
 	{"cluster: {nodes: [{count: 1}]}", 4, `the key "name" is required`},
 	{"cluster: {nodes: [{name: a, resources: {memory: 32GB}}]}", 4, "expected a quantity"},

@@ -114,6 +114,13 @@ func (v *validator) checkCluster(cluster spec.Cluster) {
 		if nodes += count; nodes > maxNodes && nodes-count <= maxNodes {
 			v.fail(path.key("count"), "the cluster has more than the limit of %d nodes", maxNodes)
 		}
+		for _, name := range slices.Sorted(maps.Keys(pool.Resources)) {
+			// Every other resource has a domain, or is a kind of huge page or volume.
+			known := []string{"cpu", "memory", "ephemeral-storage", "pods", "nvidia.com/gpu"}
+			if !slices.Contains(known, name) && !strings.Contains(name, "/") && !strings.HasPrefix(name, "hugepages-") && !strings.HasPrefix(name, "attachable-volumes-") {
+				v.failUnknown(path.key("resources").key(name), "resource", name, known)
+			}
+		}
 		for j, taint := range pool.Taints {
 			if taint.Key == "" {
 				v.fail(path.key("taints").index(j), "a taint needs a key")

@@ -101,7 +101,7 @@ type ServiceChange struct {
 type FieldChange struct {
 	Path   string `json:"path"`
 	Effect Effect `json:"effect"`
-	// Reason says how an ignored field is known to be.
+	// Reason says how an ignored field is known to be, or which routes a Serve config removes.
 	Reason string `json:"reason,omitempty"`
 }
 

@@ -48,6 +48,21 @@ func planEdit(t *testing.T, before, after string, sets ...string) (*sim.Plan, *s
 	return plan, runs[0]
 }
 
+func TestPlanEditNamesARouteThatGoes(t *testing.T) {
+	t.Parallel()
+	const root, cluster = "route_prefix: /\n", "  rayClusterConfig:\n"
+	withAds := planText(t, "ranker", root, "route_prefix: /rank\n", cluster, "      - {name: ads, import_path: ads:app, route_prefix: /ads, deployments: [{name: Ads, ray_actor_options: {num_cpus: 0}}]}\n"+cluster)
+	plan, run := planEdit(t, withAds, planText(t, "ranker", root, "route_prefix: /rank\n"))
+	assert.Equal(t, []sim.FieldChange{{Path: "spec.serveConfigV2", Effect: sim.ServeUpdate, Reason: "it removes /ads"}}, plan.Trials[0].Services[0].Fields)
+	assert.Contains(t, run.Assumptions, "Of the 2 routes of ranker, only /rank gets requests (traffic)")
+}
+
+func TestPlanEditSeesAGatewayChangeAtOnce(t *testing.T) {
+	t.Parallel()
+	plan, _ := planEdit(t, planText(t, "ranker-incremental"), planText(t, "ranker-incremental", "gatewayClassName: mesh", "gatewayClassName: edge"))
+	assert.Equal(t, sim.InPlace, plan.Trials[0].Services[0].Fields[0].Effect)
+}
+
 func TestPlanEditTracesEachField(t *testing.T) {
 	t.Parallel()
 	const (

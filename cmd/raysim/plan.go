@@ -103,6 +103,8 @@ func (f *planFlags) check(args []string) error {
 	switch {
 	case f.isUpgrade() && (f.upgrade.From == "" || f.upgrade.To == ""):
 		return usage("--from and --to each need a release or a path")
+	case f.isUpgrade() && f.operator != "" && !slices.Contains([]string{f.upgrade.From, f.upgrade.To, f.upgrade.FromCRDs}, scenarios.Current):
+		return usage("--operator would change nothing, since --from and --to name the operators")
 	case f.order != "" && !slices.Contains(orderNames(), f.order):
 		return usage("--order: there is no order %q; use one of %s", f.order, strings.Join(orderNames(), ", "))
 	case !f.isUpgrade() && (f.order != "" || f.upgrade.FromCRDs != ""):

@@ -101,6 +101,7 @@ func TestPlanAndInitRefuseBadInput(t *testing.T) {
 		"only once":                {"plan", "-", "-"},
 		"absent.yaml":              {"plan", planRanker, "absent.yaml"},
 		`no order "soon"`:          {"plan", planRanker, "--from", "v1.5.1", "--to", "v1.8.0", "--order", "soon"},
+		"would change nothing":     {"plan", planRanker, "--from", "v1.5.1", "--to", "v1.8.0", "--operator", "v1.4.0"},
 		"operator 1.8":             {"plan", planRanker, "--from", "v1.5.1", "--to", "1.8"},
 		"makes its own manifests":  {"plan", planRanker, planRanker, "--set", "steps=[{sleep: 1m}]"},
 		"there is no RayService":   {"plan", "-", planRanker},

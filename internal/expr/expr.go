@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
@@ -49,6 +51,7 @@ type Expr struct {
 	program  cel.Program
 	result   *cel.Type
 	usesTime bool
+	branches bool
 }
 
 // Compile checks source, which may use these variables beside the built-in names.
@@ -65,7 +68,7 @@ func Compile(source string, variables []string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled := &Expr{program: program, result: checked.OutputType()}
+	compiled := &Expr{program: program, result: checked.OutputType(), branches: branches(checked)}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		compiled.usesTime = compiled.usesTime || reference.Name == nowName || slices.Contains(reference.OverloadIDs, "world_calls")
 	}
@@ -74,6 +77,16 @@ func Compile(source string, variables []string) (*Expr, error) {
 
 // UsesTime reports whether the value can change while no object does, because it reads now or counts calls.
 func (e *Expr) UsesTime() bool { return e.usesTime }
+
+// Branches reports whether one evaluation may read what another did not, by way of a loop or an alternative.
+func (e *Expr) Branches() bool { return e.branches }
+
+func branches(checked *cel.Ast) bool {
+	return len(ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), func(node ast.NavigableExpr) bool {
+		return node.Kind() == ast.ComprehensionKind ||
+			node.Kind() == ast.CallKind && slices.Contains([]string{operators.LogicalOr, operators.Conditional}, node.AsCall().FunctionName())
+	})) > 0
+}
 
 // CheckBoolean returns an error if the expression can never be true or false.
 func (e *Expr) CheckBoolean() error {
@@ -115,7 +128,7 @@ func (e *Expr) eval(world World, variables map[string]any) (ref.Val, error) {
 		return nil, fmt.Errorf("the expression costs more than the limit of %d operations", MaxCost)
 	}
 	// CEL does not export the types of these errors.
-	for _, prefix := range []string{"no such key", "no such attribute", "index out of", "index '", "optional.none()"} {
+	for _, prefix := range []string{"no such key", unboundVariable, "index out of", "index '", "optional.none()"} {
 		if strings.HasPrefix(err.Error(), prefix) {
 			return nil, absentError(err.Error())
 		}
@@ -125,6 +138,13 @@ func (e *Expr) eval(world World, variables map[string]any) (ref.Val, error) {
 
 func notBoolean(typeName string) error {
 	return fmt.Errorf("the expression must be true or false, but its type is %s", typeName)
+}
+
+const unboundVariable = "no such attribute"
+
+// IsUnbound reports whether err only means that a variable has no value yet.
+func IsUnbound(err error) bool {
+	return IsAbsent(err) && strings.HasPrefix(err.Error(), unboundVariable)
 }
 
 type absentError string

@@ -4,7 +4,6 @@ package rayservice
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -132,14 +131,18 @@ func RoutePrefix(app object.Object) string {
 	return "/"
 }
 
-// FirstRoute returns the route prefix of the service's first application that has one.
-func FirstRoute(service object.Object) string {
-	apps := ServeConfig(service.Text("spec", "serveConfigV2")).List("applications")
-	if i := slices.IndexFunc(apps, func(app object.Object) bool { return RoutePrefix(app) != "" }); i >= 0 {
-		return RoutePrefix(apps[i])
+// Routes returns the route prefixes of the service's applications that have one.
+func Routes(service object.Object) (prefixes []string) {
+	for _, app := range ServeConfig(service.Text("spec", "serveConfigV2")).List("applications") {
+		if prefix := RoutePrefix(app); prefix != "" {
+			prefixes = append(prefixes, prefix)
+		}
 	}
-	return "/"
+	return prefixes
 }
+
+// FirstRoute returns the first of Routes, or the root.
+func FirstRoute(service object.Object) string { return append(Routes(service), "/")[0] }
 
 // Shares returns the percentage of a route's traffic that goes to each RayCluster.
 func Shares(route object.Object) map[object.Ref]float64 {

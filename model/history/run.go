@@ -37,6 +37,8 @@ type Asserted struct {
 	Expression string
 	// Problem is empty if the expression held.
 	Problem string
+	// Doubt is set where the problem may be harmless.
+	Doubt bool
 }
 
 func (a Asserted) String() string { return fmt.Sprintf("asserted %s: %t", a.Check, a.Problem == "") }

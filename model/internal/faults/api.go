@@ -18,29 +18,48 @@ import (
 const defaultLag = 35 * time.Second
 
 // Lag returns how late a watch event reaches a controller.
-func (in *Injector) Lag(actor history.Actor, kind object.Kind) time.Duration {
-	f := in.strike(spec.WatchLag, func(f *fault) bool { return f.controller() == actor && cmp.Or(f.Target.Resource, object.Pod) == kind })
-	if f == nil {
-		return 0
-	}
-	lag := defaultLag
-	if f.Delay != nil {
-		lag = time.Duration(*f.Delay)
-	}
-	// A lag that lasts may hold up the operator's own status writes for ever, which must not keep a run from settling.
-	if f.For != nil || kind != object.RayService {
-		in.Env.Begin(cluster.Activity{Object: f.Owner, What: "awaits a late watch event", Retry: true}, lag, func() {})
+func (in *Injector) Lag(actor history.Actor, kind object.Kind) (lag time.Duration) {
+	for _, f := range in.strikeAll(spec.WatchLag, func(f *fault) bool { return f.controller() == actor && f.lagged() == kind }) {
+		lag = max(lag, f.lag())
+		// A lag that lasts may hold up the operator's own status writes for ever, which must not keep a run from settling.
+		if f.For != nil || kind != object.RayService {
+			in.awaitEvent(f)
+		}
 	}
 	return lag
 }
 
+// AwaitEdit keeps the run from settling until every controller has heard of a user's edit.
+func (in *Injector) AwaitEdit(kind object.Kind) {
+	for _, f := range in.active {
+		if f.Kind == spec.WatchLag && f.lagged() == kind {
+			in.awaitEvent(f)
+		}
+	}
+}
+
+func (in *Injector) awaitEvent(f *fault) {
+	in.Env.Begin(cluster.Activity{Object: f.Owner, What: "awaits a late watch event", Retry: true}, f.lag(), func() {})
+}
+
+func (f *fault) lagged() object.Kind { return cmp.Or(f.Target.Resource, object.Pod) }
+
+func (f *fault) lag() time.Duration {
+	if f.Delay != nil {
+		return time.Duration(*f.Delay)
+	}
+	return defaultLag
+}
+
 // Intercept is a cluster.Interceptor.
 func (in *Injector) Intercept(call cluster.Call, proceed func() error) error {
-	f := in.strike(spec.APIErrors, func(f *fault) bool { return f.matches(call) })
-	if f == nil {
+	// A call has one answer, so a later fault waits for an earlier one to end.
+	first := slices.IndexFunc(in.active, func(f *fault) bool { return f.Kind == spec.APIErrors && f.matches(call) })
+	if first < 0 {
 		return proceed()
 	}
-	if f.hits == f.Count {
+	f := in.active[first]
+	if f.hits++; f.hits == f.Count {
 		in.end(f)
 	}
 	if f.When == "after" && call.Action.GetVerb() != "watch" {

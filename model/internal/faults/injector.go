@@ -3,6 +3,7 @@ package faults
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -63,6 +64,9 @@ func (in *Injector) Inject(described spec.Fault, target Target, text string) {
 	switch f.Kind {
 	case spec.PodKill, spec.ContainerCrash:
 		in.kill(f)
+		if f.For != nil {
+			in.Env.History.Assume(history.Assumption{Text: fmt.Sprintf("The fault %s strikes once, whatever its duration (for)", f.Kind)})
+		}
 		return
 	case spec.OperatorRestart:
 		f.take(f.Interrupt(f.controller()))
@@ -102,15 +106,15 @@ func (in *Injector) end(f *fault) {
 	in.refreshPods(f)
 }
 
-// strike returns the first fault of a kind that is in force and matches, and counts the hit.
-func (in *Injector) strike(kind spec.FaultKind, matches func(*fault) bool) *fault {
+// strikeAll returns the faults of a kind that are in force and match, and counts a hit for each.
+func (in *Injector) strikeAll(kind spec.FaultKind, matches func(*fault) bool) (struck []*fault) {
 	for _, f := range in.active {
 		if f.Kind == kind && matches(f) {
 			f.hits++
-			return f
+			struck = append(struck, f)
 		}
 	}
-	return nil
+	return struck
 }
 
 // Misses describes the faults that hit nothing.

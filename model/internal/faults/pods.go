@@ -59,8 +59,8 @@ func (in *Injector) coversPod(f *fault, pod object.Object) bool {
 		in.coversCluster(f, pod.Ref().Sibling(object.RayCluster, pod.Label(rayservice.ClusterLabel)))
 }
 
-func (in *Injector) strikePod(kind spec.FaultKind, pod object.Object) *fault {
-	return in.strike(kind, func(f *fault) bool { return in.coversPod(f, pod) })
+func (in *Injector) strikePod(kind spec.FaultKind, pod object.Object) []*fault {
+	return in.strikeAll(kind, func(f *fault) bool { return in.coversPod(f, pod) })
 }
 
 // victim picks one pod: a ready one if it can, since those take traffic.
@@ -136,7 +136,7 @@ func (in *Injector) Admit(pod object.Object) error {
 
 // StartFails implements ray.Faults.
 func (in *Injector) StartFails(cluster object.Ref, app string) bool {
-	return in.strike(spec.AppDeployFailure, func(f *fault) bool { return (f.App == "" || f.App == app) && in.coversCluster(f, cluster) }) != nil
+	return in.strikeAll(spec.AppDeployFailure, func(f *fault) bool { return (f.App == "" || f.App == app) && in.coversCluster(f, cluster) }) != nil
 }
 
 // Dashboard implements ray.Faults. A dashboard that hangs answers when the fault ends, or with a negative delay never.
@@ -144,12 +144,15 @@ func (in *Injector) Dashboard(head object.Object) (refuses bool, late time.Durat
 	if in.strikePod(spec.DashboardDown, head) != nil {
 		return true, 0
 	}
-	switch f := in.strikePod(spec.DashboardSlow, head); {
-	case f == nil:
-		return false, 0
-	case f.Delay != nil:
-		return false, time.Duration(*f.Delay)
-	default:
-		return false, f.ends - in.Env.Clock.Now()
+	for _, f := range in.strikePod(spec.DashboardSlow, head) {
+		switch {
+		case f.Delay != nil:
+			late = max(late, time.Duration(*f.Delay))
+		case f.For == nil:
+			return false, -1
+		default:
+			late = max(late, f.ends-in.Env.Clock.Now())
+		}
 	}
+	return false, late
 }

@@ -84,6 +84,14 @@ func TestScheduling(t *testing.T) {
 	}
 }
 
+func TestAHostPortHasOneUserOnANode(t *testing.T) {
+	b := newBench(t, "[{name: n}]")
+	assert.Empty(t, b.pod("first", "hostNetwork: true,", "ports: [{containerPort: 80}]").Trouble())
+	assert.Empty(t, b.pod("udp", "", "ports: [{containerPort: 1, hostPort: 80, protocol: UDP}]").Trouble())
+	assert.Empty(t, b.pod("inside", "", "ports: [{containerPort: 80}]").Trouble())
+	assert.Contains(t, b.pod("second", "", "ports: [{containerPort: 1, hostPort: 80}]").Trouble(), "its host port 80 is taken")
+}
+
 func TestRoomIsFreedOnlyWhenAPodIsGone(t *testing.T) {
 	b := newBench(t, "[{name: n, resources: {cpu: 1}}]")
 	first := b.pod("first", "", "resources: {limits: {cpu: 1}}, lifecycle: {preStop: {exec: {command: [sh, -c, sleep 5]}}}")

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	resourcehelpers "k8s.io/component-helpers/resource"
 
 	"github.com/raysim/raysim/internal/object"
@@ -15,9 +16,8 @@ import (
 )
 
 // CheckQuota returns the error with which a namespace's ResourceQuotas would refuse a new pod, or nil.
-// Quotas with scopes are not enforced.
 func CheckQuota(api cluster.API, namespace string, pod object.Object) error {
-	quotas := api.List(object.ResourceQuota, namespace)
+	quotas := enforced(api, namespace)
 	if len(quotas) == 0 {
 		return nil
 	}
@@ -30,11 +30,7 @@ func CheckQuota(api cluster.API, namespace string, pod object.Object) error {
 			}
 		}
 	}
-	for _, stored := range quotas {
-		quota, err := object.Decode[corev1.ResourceQuota](stored)
-		if err != nil || len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil {
-			continue
-		}
+	for _, quota := range quotas {
 		for _, name := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
 			hard, asked, held := quota.Spec.Hard[name], wanted[name], used[name]
 			_, plain, _ := strings.Cut(string(name), ".")
@@ -49,6 +45,34 @@ func CheckQuota(api cluster.API, namespace string, pod object.Object) error {
 		}
 	}
 	return nil
+}
+
+// CheckCount returns the error with which ResourceQuotas would refuse one more object that is not a pod, or nil.
+func CheckCount(api cluster.API, namespace string, kind object.Kind, resource schema.GroupResource) error {
+	names := []corev1.ResourceName{corev1.ResourceName("count/" + resource.String())}
+	if resource.Group == "" {
+		names = append(names, corev1.ResourceName(resource.Resource))
+	}
+	for _, quota := range enforced(api, namespace) {
+		for _, name := range names {
+			if hard, limited := quota.Spec.Hard[name]; limited {
+				if used := len(api.List(kind, namespace)); int64(used) >= hard.Value() {
+					return fmt.Errorf("exceeded quota: %s, requested: %s=1, used: %s=%d, limited: %s=%s", quota.Name, name, name, used, name, &hard)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// enforced leaves out the quotas that have scopes.
+func enforced(api cluster.API, namespace string) (quotas []*corev1.ResourceQuota) {
+	for _, stored := range api.List(object.ResourceQuota, namespace) {
+		if quota, err := object.Decode[corev1.ResourceQuota](stored); err == nil && len(quota.Spec.Scopes) == 0 && quota.Spec.ScopeSelector == nil {
+			quotas = append(quotas, quota)
+		}
+	}
+	return quotas
 }
 
 // usage returns what a pod counts for, under every name that a quota may use.

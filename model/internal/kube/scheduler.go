@@ -24,6 +24,7 @@ func (c *Cluster) scheduleWaiting() {
 
 // schedule places a pod, or records why it cannot.
 func (c *Cluster) schedule(pod *Pod) bool {
+	c.noteUnmodelled(pod)
 	chosen, reason := c.choose(pod)
 	if chosen == nil {
 		if reason != pod.unschedulable {
@@ -129,10 +130,60 @@ func (c *Cluster) obstacle(pod *Pod, affinity nodeaffinity.RequiredNodeAffinity,
 		slices.Sort(lacking)
 		return "it lacks " + strings.Join(lacking, " and ")
 	}
+	if port, taken := takenPort(pod, n); taken {
+		return fmt.Sprintf("its host port %d is taken", port)
+	}
 	if c.repelled(pod, n) {
 		return "pod anti-affinity forbids it"
 	}
 	return ""
+}
+
+func hostPorts(pod *Pod) (ports []corev1.ContainerPort) {
+	for _, container := range pod.Spec.Containers {
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
+}
+
+func takenPort(pod *Pod, n *node) (port int32, taken bool) {
+	everyAddress := func(port corev1.ContainerPort) bool { return port.HostIP == "" || port.HostIP == "0.0.0.0" }
+	for _, wanted := range hostPorts(pod) {
+		for _, neighbour := range n.pods {
+			if slices.ContainsFunc(hostPorts(neighbour), func(held corev1.ContainerPort) bool {
+				return held.HostPort == wanted.HostPort && held.Protocol == wanted.Protocol &&
+					(held.HostIP == wanted.HostIP || everyAddress(held) || everyAddress(wanted))
+			}) {
+				return wanted.HostPort, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// noteUnmodelled reports what could keep a real pod Pending, and does not here.
+func (c *Cluster) noteUnmodelled(pod *Pod) {
+	note := func(applies bool, text string) {
+		if applies {
+			c.env.History.Assume(history.Assumption{Text: text})
+		}
+	}
+	affinity := pod.Spec.Affinity
+	note(affinity != nil && affinity.PodAffinity != nil && len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0,
+		"Required pod affinity is always met")
+	note(slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(constraint corev1.TopologySpreadConstraint) bool {
+		return constraint.WhenUnsatisfiable == corev1.DoNotSchedule
+	}), "Topology spread constraints are always met")
+	note(slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.PersistentVolumeClaim != nil }),
+		"Every PersistentVolumeClaim mounts on any number of nodes at once, as ReadWriteMany does")
+	note(len(pod.Spec.ResourceClaims) > 0, "Every ResourceClaim is granted")
+	note(pod.Spec.SchedulerName != "" && pod.Spec.SchedulerName != corev1.DefaultSchedulerName,
+		"The scheduler "+pod.Spec.SchedulerName+" places pods one by one, as the default one does")
+	note(pod.Spec.PriorityClassName != "" && !c.boundless, "No pod preempts another")
 }
 
 // limit treats the ordinary resources that a scenario leaves out as plentiful, and the others as absent.

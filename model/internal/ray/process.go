@@ -140,6 +140,9 @@ func (p *process) Passes(probe *corev1.Probe) bool {
 	if match := proxyCheck.FindStringSubmatch(target); match != nil {
 		return p.healthz(p.port(match[1])) == http.StatusOK
 	}
+	if !strings.Contains(target, "/api/") || !strings.Contains(target, "healthz") {
+		p.runtime.assume("A probe that asks neither Ray nor Serve for its health passes whenever Ray is up")
+	}
 	return true
 }
 

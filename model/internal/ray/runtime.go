@@ -133,10 +133,33 @@ func (r *Runtime) Refresh(pod *kube.Pod) {
 	}
 }
 
+func isAbout(hint spec.ServeHint, service object.Ref) bool {
+	return hint.Service == "" || hint.Service == service.Name || hint.Service == service.Namespace+"/"+service.Name
+}
+
+// UnusedHints returns the indexes of the hints that match nothing in any Serve config that a service has had.
+func (r *Runtime) UnusedHints() (unused []int) {
+	used := make([]bool, len(r.hints))
+	for _, entry := range r.env.History.Entries {
+		write, _ := entry.Fact.(history.Write)
+		text := write.After.Text("spec", "serveConfigV2")
+		if write.Ref.Kind != object.RayService || text == write.Before.Text("spec", "serveConfigV2") {
+			continue
+		}
+		for i, hint := range r.hints {
+			used[i] = used[i] || isAbout(hint, write.Ref) && serve.Uses(hint, rayservice.ServeConfig(text))
+		}
+	}
+	for i := range used {
+		if !used[i] {
+			unused = append(unused, i)
+		}
+	}
+	return unused
+}
+
 func (r *Runtime) newServe(c *rayCluster) *serve.Controller {
-	hints := slices.DeleteFunc(slices.Clone(r.hints), func(hint spec.ServeHint) bool {
-		return hint.Service != "" && hint.Service != c.service.Name && hint.Service != c.service.Namespace+"/"+c.service.Name
-	})
+	hints := slices.DeleteFunc(slices.Clone(r.hints), func(hint spec.ServeHint) bool { return !isAbout(hint, c.service) })
 	return serve.New(r.env, c.ref, serve.Options{
 		Hints:       hints,
 		Accelerator: acceleratorOf(r.env.API.Get(c.ref)),

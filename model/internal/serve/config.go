@@ -71,14 +71,6 @@ func seconds(o object.Object, field string, standard float64) time.Duration {
 	return time.Duration(value * float64(time.Second))
 }
 
-// hintsFor returns the scenario's entries that apply to an application as it is now configured.
-func (c *Controller) hintsFor(app object.Object) []spec.ServeHint {
-	text, _ := json.Marshal(app)
-	return slices.DeleteFunc(slices.Clone(c.options.Hints), func(hint spec.ServeHint) bool {
-		return hint.App != "" && hint.App != appName(app) || !strings.Contains(string(text), hint.When)
-	})
-}
-
 // deploymentsOf returns the deployments that the application's code is taken to define.
 func (c *Controller) deploymentsOf(app object.Object, alone bool) []*settings {
 	name, hints := appName(app), c.hintsFor(app)
@@ -122,14 +114,6 @@ func (c *Controller) deploymentsOf(app object.Object, alone bool) []*settings {
 		all = append(all, c.settingsOf(app, deployment, own))
 	}
 	return all
-}
-
-// matchesAny also takes an LLM deployment by its model's id, or as LLMServer.
-func matchesAny(hint spec.ServeHint, deployments []object.Object) bool {
-	return slices.ContainsFunc(deployments, func(deployment object.Object) bool {
-		class, model, _ := strings.Cut(deployment.Text("name"), ":")
-		return hint.Deployment == deployment.Text("name") || hint.Deployment == class || hint.Deployment == model
-	})
 }
 
 func (c *Controller) assume(format string, args ...any) {

@@ -79,6 +79,9 @@ func (m *Model) addSources(service object.Ref) {
 		described = []spec.Source{{Service: service.Namespace + "/" + service.Name}}
 		m.env.History.Assume(history.Assumption{Text: fmt.Sprintf(
 			"Each service gets %d requests a second of %s each, with a %s timeout and no keep-alive (traffic)", defaultRPS, defaultLatency, defaultTimeout)})
+		if routes := rayservice.Routes(m.env.API.Get(service)); len(routes) > 1 {
+			m.env.History.Assume(history.Assumption{Text: fmt.Sprintf("Of the %d routes of %s, only %s gets requests (traffic)", len(routes), service.Short(), routes[0])})
+		}
 	}
 	isFirst := len(m.byService) == 0
 	m.byService[service] = nil
@@ -208,6 +211,10 @@ func (m *Model) Drained() bool {
 func (m *Model) Record() {
 	for _, s := range m.sources {
 		slices.SortStableFunc(s.losses, func(a, b history.Loss) int { return cmp.Compare(a.From, b.From) })
+		if s.phasesBegun > 0 && s.phasesBegun < len(s.settings.RPS) {
+			m.env.History.Assume(history.Assumption{Text: fmt.Sprintf("The run ended before traffic to %s reached its phase of %g requests a second (add a sleep step)",
+				s.Service.Short(), s.settings.RPS[s.phasesBegun].RPS)})
+		}
 		m.env.History.Record(history.TrafficTotal{Source: s.Source, Sent: max(s.sent, 0), Losses: s.losses})
 	}
 }

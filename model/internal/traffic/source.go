@@ -34,6 +34,8 @@ type source struct {
 	address address
 	rate    float64
 	phase   *clock.Timer
+	// phasesBegun is the most phases that any stretch of sending has reached.
+	phasesBegun int
 	// pinned is where kept-alive connections go, and lastSent when they were last used.
 	pinned   []cluster.Path
 	lastSent time.Duration
@@ -200,7 +202,7 @@ func (s *source) replan() {
 
 func (s *source) enterPhase(index int) {
 	env, phase := s.model.env, s.settings.RPS[index]
-	s.rate = phase.RPS
+	s.rate, s.phasesBegun = phase.RPS, max(s.phasesBegun, index+1)
 	env.History.Record(history.TrafficChanged{Source: s.Source, RPS: s.rate, Via: s.address.via})
 	if index+1 < len(s.settings.RPS) {
 		s.phase = env.Clock.After(time.Duration(phase.For), func() {

@@ -7,21 +7,24 @@ import (
 
 // asserted judges one of the scenario's own checks or, for no name, its assert steps.
 func asserted(r *run, name string) Outcome {
-	var violations []Violation
+	var violations, doubts []Violation
 	count := 0
 	for at, fact := range history.All[history.Asserted](r.history) {
 		if fact.Check != name {
 			continue
 		}
-		if count++; fact.Problem != "" {
-			violations = append(violations, Violation{At: at, Expected: fact.Expression, Seen: words.Clip(fact.Expression, 200) + ": " + fact.Problem})
+		violation := Violation{At: at, Expected: fact.Expression, Seen: words.Clip(fact.Expression, 200) + ": " + fact.Problem}
+		if count++; fact.Doubt {
+			doubts = append(doubts, violation)
+		} else if fact.Problem != "" {
+			violations = append(violations, violation)
 		}
 	}
 	switch {
 	case count == 0:
 		return skipped("no assert step ran")
 	case name != "":
-		return judged(violations, "it held")
+		return judgedOrWarned(violations, doubts, "it held")
 	}
 	return judged(violations, "%s held", words.Count(count, "assertion"))
 }

@@ -28,7 +28,7 @@ func (w celWorld) Service() object.Object {
 }
 
 func (w celWorld) Object(text string) (object.Object, error) {
-	ref, err := w.world.ParseRef(text)
+	ref, err := resolve(w.world, text)
 	return w.world.Get(ref), err
 }
 
@@ -84,15 +84,16 @@ func (e *engine) let(sources map[string]string) error {
 	return nil
 }
 
-// problem says why an expression does not hold, or returns "". An error is a mistake in the expression.
-func (e *engine) problem(compiled *expr.Expr) (problem string, absent bool, err error) {
+// problem says why an expression does not hold, or returns "". absence is set if it names what is not there, and err
+// for a mistake in it.
+func (e *engine) problem(compiled *expr.Expr) (problem string, absence, err error) {
 	switch holds, err := compiled.Holds(celWorld{e.world}, e.variables); {
 	case expr.IsAbsent(err):
-		return "it could not be evaluated: " + err.Error(), true, nil
+		return "it could not be evaluated: " + err.Error(), err, nil
 	case err != nil || holds:
-		return "", false, err
+		return "", nil, err
 	}
-	return "it was false", false, nil
+	return "it was false", nil, nil
 }
 
 func (e *engine) assert(source string) error {
@@ -115,6 +116,7 @@ type customCheck struct {
 	version  int
 	decided  bool
 	held     bool
+	doubted  bool
 }
 
 func compileCustom(scenario *scenarios.Scenario) ([]*customCheck, error) {
@@ -137,28 +139,40 @@ func (c *customCheck) needsTicks() bool {
 	return !c.decided && c.Finally == "" && c.compiled.UsesTime()
 }
 
-// judgeCustom evaluates the checks that the world's latest change could decide. An always that names what is not
-// there is not judged at that moment, but fails if it never could be.
+// judgeCustom evaluates the checks that the world's latest change could decide.
 func (e *engine) judgeCustom(atEnd bool) error {
 	for _, check := range e.custom {
 		if check.decided || !atEnd && (check.Finally != "" || check.version == e.world.Version() && !check.compiled.UsesTime()) {
 			continue
 		}
-		problem, absent, err := e.problem(check.compiled)
+		problem, absence, err := e.problem(check.compiled)
 		if err != nil {
 			return &scenarios.Error{Position: check.Position, Cause: err.Error()}
 		}
-		check.held = check.held || problem == ""
-		check.decided = atEnd || check.Eventually != "" && check.held || check.Always != "" && problem != "" && !absent
-		if check.Always != "" && absent && check.held {
-			problem = ""
-		} else if check.Eventually != "" && !absent && !check.held {
-			problem = "it was never true"
+		fact := history.Asserted{Check: check.Name, Expression: cmp.Or(check.Always, check.Eventually, check.Finally), Problem: problem}
+		check.held, check.version = check.held || problem == "", e.world.Version()
+		switch {
+		case check.Eventually != "":
+			if check.decided = check.held; !check.held && absence == nil {
+				fact.Problem = "it was never true"
+			}
+		case check.Finally != "", absence == nil:
+			check.decided = problem != ""
+		case !check.held: // what it names may be yet to come
+		case expr.IsUnbound(absence):
+			fact.Problem = ""
+		case !check.compiled.Branches():
+			// What it read before has gone, and Kubernetes leaves out a field that falls to zero.
+			check.decided = true
+		default:
+			if fact.Doubt = true; !check.doubted && !atEnd {
+				e.world.History().Record(fact)
+			}
+			check.doubted = true
 		}
-		if check.decided {
-			e.world.History().Record(history.Asserted{Check: check.Name, Expression: cmp.Or(check.Always, check.Eventually, check.Finally), Problem: problem})
+		if check.decided = check.decided || atEnd; check.decided {
+			e.world.History().Record(fact)
 		}
-		check.version = e.world.Version()
 	}
 	return nil
 }

@@ -3,7 +3,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,9 +57,6 @@ type engine struct {
 	rest       *rest
 	unfinished []string
 }
-
-// HitNothing ends the entry of Record.Unfinished for a fault that missed.
-const HitNothing = " hit nothing"
 
 // errEnded stops the steps of a run that is still to be judged.
 var errEnded = errors.New("the run has ended")
@@ -151,10 +147,7 @@ func (e *engine) finish(settled bool) error {
 	if err := e.world.Drain(e.group.Step); err != nil {
 		return err
 	}
-	for _, fault := range e.world.Misses() {
-		e.unfinished = append(e.unfinished, "the "+fault+HitNothing)
-	}
-	e.unfinished = append(e.unfinished, lateSources(e.world.History())...)
+	e.unfinished = append(e.unfinished, e.unproven(ended)...)
 	return nil
 }
 
@@ -180,35 +173,4 @@ func (e *engine) advance(limit time.Duration) error {
 	}
 	e.progress.update()
 	return e.judgeCustom(false)
-}
-
-// lateSources finds the sources that missed part of an upgrade, whose lack of failures would prove nothing.
-func lateSources(record *history.History) []string {
-	upgraded, started := map[object.Ref]time.Duration{}, map[history.Source]bool{}
-	activeSeen := map[object.Ref]bool{}
-	var late []string
-	missed := func(source history.Source, how string) {
-		if at, found := upgraded[source.Service]; found && !started[source] {
-			text := fmt.Sprintf("traffic to %s %s, so it missed the upgrade that began at %s", source.Service.Short(), how, words.Time(at))
-			if !slices.Contains(late, text) {
-				late = append(late, text)
-			}
-		}
-		started[source] = true
-	}
-	for _, entry := range record.Entries {
-		switch fact := entry.Fact.(type) {
-		case history.Write:
-			if fact.Ref.Kind == object.RayService {
-				activeSeen[fact.Ref] = fact.After.Text("status", "activeServiceStatus", "rayClusterName") != ""
-			} else if service, owned := fact.After.Owner(object.RayService); owned && fact.Ref.Kind == object.RayCluster && fact.Verb == history.Created && activeSeen[service] {
-				upgraded[service] = cmp.Or(upgraded[service], entry.At)
-			}
-		case history.TrafficChanged:
-			missed(fact.Source, "started only at "+words.Time(entry.At))
-		case history.TrafficTotal:
-			missed(fact.Source, "never started")
-		}
-	}
-	return late
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/model"
 	"github.com/raysim/raysim/model/history"
 	"github.com/raysim/raysim/scenarios"
 )
@@ -87,19 +88,24 @@ func (e *engine) do(index int, step scenarios.Step) error {
 	return nil
 }
 
-// target also finds a service that is named bare and lives in another namespace.
 func (e *engine) target(text string) (object.Ref, error) {
-	ref, err := e.world.ParseRef(text)
+	ref, err := resolve(e.world, text)
 	if err != nil {
 		return ref, badStep{err}
 	}
-	if ref.Kind == object.RayService && e.world.Get(ref) == nil {
+	return ref, nil
+}
+
+// resolve also finds a service that is named bare and lives in another namespace.
+func resolve(world *model.World, text string) (object.Ref, error) {
+	ref, err := world.ParseRef(text)
+	if err == nil && ref.Kind == object.RayService && world.Get(ref) == nil {
 		_, name, _ := strings.Cut(text, "/")
-		if found, ok := e.world.FindService(name); ok && found.Kind == ref.Kind {
+		if found, ok := world.FindService(name); ok && found.Kind == ref.Kind {
 			return found, nil
 		}
 	}
-	return ref, nil
+	return ref, err
 }
 
 // editing runs a change, and remembers what the services among refs were before it.

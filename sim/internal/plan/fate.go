@@ -49,6 +49,8 @@ func (t tracer) trace(at path) (Fate, string) {
 		}
 	case rayservice.Suspended(t.service.After) || rayservice.ManagedElsewhere(t.service.After):
 		return Stored, ""
+	case at.under("spec.upgradeStrategy") && !t.isReplaced() && (t.service.rewrote(object.Gateway) || t.service.rewrote(object.HTTPRoute)) && movesRoute(at):
+		return InPlace, ""
 	// These say how to upgrade, so a service at rest has nothing to show for them.
 	case at.under("spec.upgradeStrategy"), at.under("spec.rayClusterDeletionDelaySeconds"), at.under("metadata.annotations.ray.io/initializing-timeout"):
 		return Stored, ""
@@ -72,6 +74,13 @@ func (t tracer) trace(at path) (Fate, string) {
 		return NoChange, ""
 	}
 	return Ignored, "the operator did nothing with it"
+}
+
+// movesRoute leaves out the options that only pace an upgrade.
+func movesRoute(at path) bool {
+	return !slices.ContainsFunc([]string{"maxSurgePercent", "stepSizePercent", "intervalSeconds"}, func(option string) bool {
+		return at.under("spec.upgradeStrategy.clusterUpgradeOptions." + option)
+	})
 }
 
 func (t tracer) isReplaced() bool { return slices.Contains(t.service.Created, t.cluster) }
@@ -142,9 +151,19 @@ func (t tracer) traceServeConfig() (Fate, string) {
 	case !matches(running) || capacity(old) != capacity(wanted) && capacity(running) != capacity(wanted):
 		return Ignored, t.cluster.String() + " does not run it"
 	case t.isReplaced():
-		return InNewCluster, ""
+		return InNewCluster, t.lostRoutes()
 	}
-	return InServe, ""
+	return InServe, t.lostRoutes()
+}
+
+// lostRoutes warns of clients that the run's traffic may not stand for.
+func (t tracer) lostRoutes() string {
+	kept := rayservice.Routes(t.service.Edited)
+	lost := slices.DeleteFunc(rayservice.Routes(t.service.Before), func(route string) bool { return slices.Contains(kept, route) })
+	if len(lost) == 0 {
+		return ""
+	}
+	return "it removes " + words.List(lost, 3)
 }
 
 func (t tracer) traceServeService(at path) (Fate, string) {
