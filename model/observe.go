@@ -51,7 +51,7 @@ func (w *World) Serve(cluster object.Ref) (state history.Serve, up bool) {
 	if controller == nil {
 		return state, false
 	}
-	state.Config = controller.Config()
+	state.Config, state.BootConfig = controller.Config(), controller.BootConfig()
 	for _, app := range controller.Apps() {
 		status, message := app.Status()
 		state.Apps = append(state.Apps, history.App{Name: app.Name, Status: status, Message: message})
@@ -117,7 +117,10 @@ func (w *World) Obstacles(owner object.Ref) []string {
 	return obstacles
 }
 
-func (w *World) gatewayOf(service object.Ref) object.Ref { return rayservice.Gateway(w.Get(service)) }
+func (w *World) gatewayOf(service object.Ref) object.Ref {
+	_, gateway := w.gateways.Entrance(w.Get(service))
+	return gateway
+}
 
 // Request says how a request to a service would fare now. status is 0 where there would be no answer.
 func (w *World) Request(service object.Ref, path string) (status int, cluster string, userConfig object.Object) {
@@ -136,6 +139,9 @@ func (w *World) Misses() []string { return w.faults.Misses() }
 
 // UnusedServeHints returns the indexes in Config.Serve of the entries that no Serve config so far has matched.
 func (w *World) UnusedServeHints() []int { return w.ray.UnusedHints() }
+
+// MisnamedGatewayClasses returns the configured classes that went unused while another had to be guessed.
+func (w *World) MisnamedGatewayClasses() []string { return w.gateways.Misnamed() }
 
 // Snapshot describes the world as it is.
 func (w *World) Snapshot() history.Ended {

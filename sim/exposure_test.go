@@ -60,6 +60,9 @@ func TestDashboardExposed(t *testing.T) {
 			sim.Passed, "1 dashboard",
 		},
 
+		"a head on the host's network": {
+			withOAuth, patchStep("raycluster/lab", "{spec: {headGroupSpec: {template: {spec: {hostNetwork: true}}}}}"), sim.Failed, "port 8265 of its node",
+		},
 		"a host too long":        {longNamespace + unwatched, "wait: ready", sim.Failed, "is invalid: each of its labels"},
 		"a long host, shortened": {longNamespace + withOAuth, "wait: ready", sim.Passed, "1 dashboard"},
 		"a host already claimed": {

@@ -99,6 +99,7 @@ func newEditTrial(before, after scenarios.Manifests, settings PlanSettings) (*ed
 			notes = append(notes, note)
 		}
 	}
+	notes = append(notes, withoutControllers(scenario, old.AbsentClasses(edited.Manifests))...)
 	namespace := scenario.Namespace
 	e := &editTrial{scenario: scenario, notes: notes, before: plan.Index(old.Manifests, namespace), after: plan.Index(edited.Manifests, namespace)}
 	scenario.Name, scenario.Manifests = "edit", old.Manifests
@@ -161,7 +162,7 @@ func (e *editTrial) change(ref object.Ref, seen *plan.Observation, result *Resul
 		change.Effect, change.Details = NewCluster, append(change.Details, service.Unasked...)
 	case someField(InPlace), len(service.Writes) > 0 && !service.Reconfigured:
 		change.Effect, change.Details = InPlace, append(change.Details, service.Rewrites()...)
-	case service.Reconfigured:
+	case service.Reconfigured && (someField(ServeUpdate) || !someField(Ignored)):
 		change.Effect = ServeUpdate
 	case someField(Ignored):
 		change.Effect = Ignored
@@ -205,7 +206,7 @@ func (r *Result) failIgnored(trial Trial) {
 		for _, field := range service.Fields {
 			if field.Effect == Ignored {
 				violations = append(violations, Violation{
-					Seconds: r.VirtualSeconds, Object: "rayservice/" + service.Service, Expected: "every edited field takes effect",
+					Seconds: r.VirtualSeconds, Object: "rayservice/" + service.Service, Expected: "every edited field to take effect",
 					Seen: fmt.Sprintf("the edit of %s in %s was ignored: %s", field.Path, service.Service, field.Reason),
 				})
 			}
@@ -225,7 +226,7 @@ func (r *Result) failIgnored(trial Trial) {
 
 func summarizeEdit(trial Trial, result *Result) string {
 	if names := trial.notRunning(); len(names) > 0 {
-		return fmt.Sprintf("The edit could not be judged: before it, %s never got ready.", words.List(names, 3))
+		return fmt.Sprintf("The edit could not be judged: before it, %s never got ready or could not be reached.", words.List(names, 3))
 	}
 	var clauses []string
 	say := func(format string, names []string) { clauses = append(clauses, plan.Note(format, names)...) }

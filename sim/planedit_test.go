@@ -63,6 +63,18 @@ func TestPlanEditSeesAGatewayChangeAtOnce(t *testing.T) {
 	assert.Equal(t, sim.InPlace, plan.Trials[0].Services[0].Fields[0].Effect)
 }
 
+func TestPlanDoesNotInventAClassThatADumpLacks(t *testing.T) {
+	t.Parallel()
+	const class = "\n---\n{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: istio, uid: u}, spec: {controllerName: istio.io/gateway-controller}}"
+	lacking, working := planText(t, "ranker-incremental")+class, planText(t, "ranker-incremental", "gatewayClassName: mesh", "gatewayClassName: istio")+class
+	plan, _ := planEdit(t, working, lacking)
+	assert.Equal(t, sim.Fail, plan.Verdict)
+
+	plan, _ = planEdit(t, lacking, lacking)
+	assert.Equal(t, sim.Inconclusive, plan.Verdict, "it could not be reached before the edit either")
+	assert.Contains(t, plan.Assumptions, "Gateway class mesh has no controller, since the dump lacks it (cluster.gatewayClasses)")
+}
+
 func TestPlanEditTracesEachField(t *testing.T) {
 	t.Parallel()
 	const (
@@ -91,16 +103,26 @@ func TestPlanEditTracesEachField(t *testing.T) {
 		"image":             {after: image, effect: sim.NewCluster, fields: fields{headImage: sim.NewCluster, workerImage: sim.NewCluster}, verdict: sim.Pass},
 		"Serve config":      {after: threshold, effect: sim.ServeUpdate, fields: fields{serveConfig: sim.ServeUpdate}, verdict: sim.Pass},
 		"another group":     {after: []string{lastLine, lastLine + group}, effect: sim.InPlace, fields: fields{workers + "[1]": sim.InPlace}, verdict: sim.Pass},
-		"replica limit":     {after: []string{"maxReplicas: 4", "maxReplicas: 8"}, effect: sim.Ignored, fields: fields{workers + "[0].maxReplicas": sim.Ignored}, verdict: sim.Fail},
-		"a zero setting":    {after: inSpec("rayClusterDeletionDelaySeconds: 0"), effect: sim.Stored, fields: fields{"spec.rayClusterDeletionDelaySeconds": sim.Stored}, verdict: sim.Pass},
-		"a dead setting":    {after: inSpec("serviceUnhealthySecondThreshold: 5"), effect: sim.Ignored, fields: fields{"spec.serviceUnhealthySecondThreshold": sim.Ignored}, verdict: sim.Fail},
-		"head excluded":     {after: inSpec("excludeHeadPodFromServeSvc: true"), effect: sim.InPlace, fields: fields{"spec.excludeHeadPodFromServeSvc": sim.InPlace}, verdict: sim.Pass},
-		"suspend":           {after: inSpec("suspend: true"), effect: sim.Suspended, fields: fields{"spec.suspend": sim.InPlace}, verdict: sim.Pass},
-		"resume":            {before: inSpec("suspend: true"), effect: sim.Resumed, fields: fields{"spec.suspend": sim.InPlace}, verdict: sim.Pass},
-		"a typo":            {after: inSpec("suspnd: true"), effect: sim.Ignored, fields: fields{"spec.suspnd": sim.Ignored}, verdict: sim.Fail},
-		"a typo removed":    {before: inSpec("suspnd: true"), effect: sim.Unchanged, verdict: sim.Pass},
-		"refused":           {after: inSpec("suspend: maybe"), effect: sim.Rejected, fields: fields{"spec.suspend": sim.Rejected}, verdict: sim.Fail},
-		"invalid":           {after: inSpec("upgradeStrategy: {type: Fast}"), effect: sim.Rejected, fields: fields{"spec.upgradeStrategy.type": sim.Rejected}, verdict: sim.Fail},
+		"a group with no room": {
+			after: []string{lastLine, lastLine + strings.Replace(group, "image: w}", "image: w, resources: {limits: {nvidia.com/gpu: 1}}}", 1)}, sets: []string{"cluster.nodes=[{name: cpu}]"},
+			effect: sim.InPlace, fields: fields{workers + "[1]": sim.Ignored}, verdict: sim.Fail,
+		},
+		"a Serve setting read only at the start": {
+			after: []string{"    applications:", "    http_options: {request_timeout_s: 5}\n    applications:"}, effect: sim.Ignored, fields: fields{serveConfig: sim.Ignored}, verdict: sim.Fail,
+		},
+		"that setting at its default": {
+			after: []string{"    applications:", "    http_options: {port: 8000}\n    applications:"}, effect: sim.ServeUpdate, fields: fields{serveConfig: sim.ServeUpdate}, verdict: sim.Pass,
+		},
+		"replica limit":  {after: []string{"maxReplicas: 4", "maxReplicas: 8"}, effect: sim.Ignored, fields: fields{workers + "[0].maxReplicas": sim.Ignored}, verdict: sim.Fail},
+		"a zero setting": {after: inSpec("rayClusterDeletionDelaySeconds: 0"), effect: sim.Stored, fields: fields{"spec.rayClusterDeletionDelaySeconds": sim.Stored}, verdict: sim.Pass},
+		"a dead setting": {after: inSpec("serviceUnhealthySecondThreshold: 5"), effect: sim.Ignored, fields: fields{"spec.serviceUnhealthySecondThreshold": sim.Ignored}, verdict: sim.Fail},
+		"head excluded":  {after: inSpec("excludeHeadPodFromServeSvc: true"), effect: sim.InPlace, fields: fields{"spec.excludeHeadPodFromServeSvc": sim.InPlace}, verdict: sim.Pass},
+		"suspend":        {after: inSpec("suspend: true"), effect: sim.Suspended, fields: fields{"spec.suspend": sim.InPlace}, verdict: sim.Pass},
+		"resume":         {before: inSpec("suspend: true"), effect: sim.Resumed, fields: fields{"spec.suspend": sim.InPlace}, verdict: sim.Pass},
+		"a typo":         {after: inSpec("suspnd: true"), effect: sim.Ignored, fields: fields{"spec.suspnd": sim.Ignored}, verdict: sim.Fail},
+		"a typo removed": {before: inSpec("suspnd: true"), effect: sim.Unchanged, verdict: sim.Pass},
+		"refused":        {after: inSpec("suspend: maybe"), effect: sim.Rejected, fields: fields{"spec.suspend": sim.Rejected}, verdict: sim.Fail},
+		"invalid":        {after: inSpec("upgradeStrategy: {type: Fast}"), effect: sim.Rejected, fields: fields{"spec.upgradeStrategy.type": sim.Rejected}, verdict: sim.Fail},
 		"upgrades off": {
 			after: image, sets: []string{"operator.env.ENABLE_ZERO_DOWNTIME=false"}, effect: sim.Ignored, verdict: sim.Fail,
 			fields: fields{headImage: sim.Ignored, workerImage: sim.Ignored},

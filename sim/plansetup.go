@@ -64,6 +64,7 @@ func (s PlanSettings) scenario(input *plan.Input, read scenarios.Manifests) (*sc
 		}
 	}
 	scenario.Description, scenario.Expect, scenario.Steps = "", nil, []scenarios.Step{waitUntilSettled()}
+	notes = append(notes, withoutControllers(scenario, input.AbsentClasses(input.Manifests))...)
 	if len(scenario.Cluster.Nodes) == 0 {
 		notes = append(notes, "No nodes were given, so a lack of GPUs cannot show: add Nodes to the input, or cluster.nodes to a scenario")
 	}
@@ -71,6 +72,17 @@ func (s PlanSettings) scenario(input *plan.Input, read scenarios.Manifests) (*sc
 		notes = append(notes, "The operator runs with its default flags and environment (operator.args, operator.env)")
 	}
 	return scenario, notes, nil
+}
+
+// withoutControllers keeps the run from inventing Gateway classes that a dump shows not to exist, and says so.
+func withoutControllers(scenario *scenarios.Scenario, classes []string) (notes []string) {
+	for _, name := range classes {
+		if !slices.ContainsFunc(scenario.Cluster.GatewayClasses, func(class spec.GatewayClass) bool { return class.Name == name }) {
+			scenario.Cluster.GatewayClasses = append(scenario.Cluster.GatewayClasses, spec.GatewayClass{Name: name, Profile: "none"})
+			notes = append(notes, "Gateway class "+name+" has no controller, since the dump lacks it (cluster.gatewayClasses)")
+		}
+	}
+	return notes
 }
 
 func waitUntilSettled() scenarios.Step {

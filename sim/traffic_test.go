@@ -20,6 +20,16 @@ func TestTraffic(t *testing.T) {
 		return fmt.Sprintf("{replace: {target: rayservice/ranker, from: %q, to: %q}}", from, to)
 	}
 	tell(t, map[string]storyCase{
+		"through a route of the user's own": {body: `
+manifests:
+  - library:manifests/ranker.yaml
+  - {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: front}, spec: {gatewayClassName: mesh, listeners: [{name: web, port: 80, protocol: HTTP}]}}
+  - apiVersion: gateway.networking.k8s.io/v1
+    kind: HTTPRoute
+    metadata: {name: mine}
+    spec: {parentRefs: [{name: front}], hostnames: [rank.example.com], rules: [{backendRefs: [{name: ranker-serve-svc, port: 8000}]}]}
+traffic: [{via: gateway}]
+steps: [{wait: ready}, {rollout: ranker}, {wait: settled}, {fault: {kind: gateway-down, for: 10s}}]`, fails: dropped, says: "gateway/front", also: failedAbout(100, 2)},
 		"a gap of 100ms is seen at one request a minute": {body: blueGreenService + gap + "traffic: [{rps: 0.016}]", fails: dropped, also: failedAbout(1, 0)},
 		// Two of the three proxies are on workers.
 		"and measured at 90,000 a second": {body: blueGreenService + gap + "traffic: [{rps: 90000, latency: 1ms}]", fails: dropped, also: failedAbout(6000, 1)},

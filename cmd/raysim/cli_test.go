@@ -98,6 +98,8 @@ func TestExitCodes(t *testing.T) {
 	t.Parallel()
 	failing, unfinished := scenarioFile(t, `steps: [{assert: "false"}]`), scenarioFile(t, "maxDuration: 1s")
 	mistaken := scenarioFile(t, "steps: [{revert: ranker}]")
+	inJSON := filepath.Join(t.TempDir(), "scenario.json")
+	require.NoError(t, os.WriteFile(inJSON, []byte(`{"apiVersion": "raysim/v1", "kind": "Scenario", "manifests": "library:manifests/ranker.yaml"}`), 0o600))
 	for _, c := range []struct {
 		args []string
 		code exitCode
@@ -114,6 +116,7 @@ func TestExitCodes(t *testing.T) {
 		{[]string{"run", "blue-green", "--backend", "kind"}, exitBadInput, "sim or envtest"},
 		{[]string{"run", "blue-green", "-o", "xml"}, exitBadInput, "no format"},
 		{[]string{"run", "blue-green", "--report", filepath.Join(failing, "out.json")}, exitBadInput, "cannot be written"},
+		{[]string{"run", inJSON, "--report", inJSON}, exitBadInput, "holds a Scenario"},
 		{[]string{"run"}, exitBadInput, "--help"},
 		{[]string{"rnu"}, exitBadInput, "Did you mean"},
 		{[]string{"explore", "blue-green", "--faults", "gremlins", "--out", t.TempDir()}, exitBadInput, "pod-kill"},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -59,11 +60,24 @@ func (f *outputFlags) check() error {
 		if formatOf(file) == "" {
 			return usage("--report %s: the ending must be one of %s", file, strings.Join(slices.Sorted(maps.Keys(formatsByEnding)), ", "))
 		}
+		if kind := kindIn(file); kind != "" && kind != "Report" {
+			return usage("--report %s: the file holds a %s, which would be lost", file, kind)
+		}
 		if err := atomicfile.Check(file); err != nil {
 			return usage("--report: %w", err)
 		}
 	}
 	return nil
+}
+
+// kindIn returns the kind of the scenario, manifest or report in a JSON file, or "".
+func kindIn(file string) string {
+	var header struct{ Kind string }
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && formatOf(file) == report.JSON {
+		content, _ := os.ReadFile(file)
+		_ = json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(content, []byte("\uFEFF")))).Decode(&header)
+	}
+	return header.Kind
 }
 
 func (f *outputFlags) write(command *cobra.Command, r *report.Report) error {

@@ -4,6 +4,9 @@ package rayservice
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -121,6 +124,19 @@ func ServeConfig(text string) object.Object {
 func CanonicalServeConfig(config object.Object) string {
 	encoded, _ := json.Marshal(config.With(nil, "target_capacity"))
 	return string(encoded)
+}
+
+// BootOnlyChanges names the settings in which two Serve configs differ, of those that Serve reads only as it starts.
+func BootOnlyChanges(a, b object.Object) []string {
+	settings := func(config object.Object) object.Object {
+		return object.Object{
+			"proxy_location": cmp.Or(config.Text("proxy_location"), "EveryNode"),
+			"http_options":   config.Map("http_options").With(int64(config.IntOr(8000, "http_options", "port")), "port").With(cmp.Or(config.Text("http_options", "host"), "0.0.0.0"), "host"),
+			"grpc_options":   config.Map("grpc_options"),
+		}
+	}
+	first, second := settings(a), settings(b)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool { return reflect.DeepEqual(first[key], second[key]) })
 }
 
 // RoutePrefix returns an application's route prefix, or "" if it has none.

@@ -27,7 +27,7 @@ type DashboardChanged struct {
 
 // Entrance is a way into the cluster that is meant for a RayCluster, or leads to its head.
 type Entrance struct {
-	// Object is a Route, an Ingress, an HTTPRoute, or a Service that is open to the outside.
+	// Object is a Route, an Ingress, an HTTPRoute, or a Service or head pod that is open to the outside.
 	Object object.Ref
 	// Address is a host and a path, where the object has them.
 	Address string

@@ -82,7 +82,9 @@ func (e Ended) String() string { return fmt.Sprintf("ended, settled: %t", e.Sett
 type Serve struct {
 	// Config is the latest accepted, or nil.
 	Config object.Object
-	Apps   []App
+	// BootConfig is the one that started Serve.
+	BootConfig object.Object
+	Apps       []App
 }
 
 // App is a Serve application's status.

@@ -7,6 +7,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayservice"
 )
 
 // Address is where a client connects, and the Host that it asks for.
@@ -14,6 +15,37 @@ type Address struct {
 	Gateway object.Ref
 	Port    int
 	Host    string
+}
+
+// Entrance returns the route and Gateway in front of a RayService: KubeRay's, or for a service that does not upgrade
+// incrementally, the user's own. Neither need exist.
+func (m *Model) Entrance(service object.Object) (route, gateway object.Ref) {
+	if !rayservice.Incremental(service) {
+		if route, gateway, found := m.routeTo(rayservice.ServeService(service)); found {
+			return route, gateway
+		}
+	}
+	return rayservice.Route(service), rayservice.Gateway(service)
+}
+
+// routeTo finds the first HTTPRoute with a Service among its backends, and the first Gateway that it names.
+func (m *Model) routeTo(service object.Ref) (route, gateway object.Ref, found bool) {
+	for _, o := range m.env.API.List(object.HTTPRoute, "") {
+		leadsThere := slices.ContainsFunc(o.List("spec", "rules"), func(rule object.Object) bool {
+			return slices.ContainsFunc(rule.List("backendRefs"), func(backend object.Object) bool {
+				return backend.Text("name") == service.Name && cmp.Or(backend.Text("namespace"), o.Namespace()) == service.Namespace
+			})
+		})
+		if !leadsThere {
+			continue
+		}
+		for _, parent := range stored[gatewayv1.HTTPRoute](m, o.Ref()).Spec.ParentRefs {
+			if gateway, isGateway := parentOf(o.Ref(), parent); isGateway {
+				return o.Ref(), gateway, true
+			}
+		}
+	}
+	return route, gateway, false
 }
 
 // Address returns where a client of a route would connect. The route's own parentRefs decide if a listener takes it;

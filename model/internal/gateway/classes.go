@@ -18,6 +18,8 @@ type controller struct {
 	spec.GatewayClass
 	// guess says how the profile was chosen, for a class that the scenario does not configure.
 	guess string
+	// used is set once a Gateway has named the class.
+	used bool
 	// proxies is keyed by Gateway, or by the zero Ref where Gateways are merged.
 	proxies map[object.Ref]*proxy
 }
@@ -104,6 +106,20 @@ func (m *Model) controllerOf(name string) *controller {
 	return m.controllers[name]
 }
 
+// Misnamed returns the configured classes that no Gateway used, if one used a class that had to be guessed instead.
+func (m *Model) Misnamed() (unused []string) {
+	guessed := false
+	for _, c := range m.controllers {
+		guessed = guessed || c.used && c.guess != "" && c.Profile == defaultProfile
+	}
+	for _, class := range m.configured {
+		if c := m.controllers[class.Name]; guessed && (c == nil || !c.used) {
+			unused = append(unused, class.Name)
+		}
+	}
+	return unused
+}
+
 func (c *controller) programs(gateway object.Ref) bool {
 	return c.Profile != noController && (c.Gateway == "" || c.only() == gateway)
 }
@@ -116,6 +132,7 @@ func (c *controller) only() object.Ref {
 
 // assume notes what verdicts about this class's Gateways rest on.
 func (c *controller) assume(h *history.History) {
+	c.used = true
 	if c.guess != "" {
 		h.Assume(history.Assumption{Text: fmt.Sprintf("Gateway class %s %s", c.Name, c.guess)})
 	}

@@ -1,6 +1,7 @@
 package ingress
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -101,6 +102,9 @@ func (d *dashboards) entrances(rayCluster object.Ref, head object.Object, rules 
 		if _, routed := d.router.rules[rule.source]; routed || entrance.Problem == "" {
 			entrances = append(entrances, entrance)
 		}
+	}
+	if port := nodePortOfDashboard(head); port != 0 {
+		entrances = append(entrances, history.Entrance{Object: head.Ref(), Address: fmt.Sprintf("port %d of its node", port)})
 	}
 	return entrances
 }

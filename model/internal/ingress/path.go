@@ -58,6 +58,25 @@ func (d *dashboards) follow(rule rule, rayCluster object.Ref, head object.Object
 	return false, ""
 }
 
+// nodePortOfDashboard returns the port of the head's node on which the dashboard answers, or 0.
+func nodePortOfDashboard(head object.Object) int {
+	command := startCommand(head)
+	switch {
+	case loopbackOnlyFlag.MatchString(command):
+		return 0
+	case head.Bool("spec", "hostNetwork"):
+		return dashboardPort(command)
+	}
+	for _, container := range head.List("spec", "containers") {
+		for _, port := range container.List("ports") {
+			if port.Int("containerPort") == dashboardPort(command) && port.Int("hostPort") != 0 {
+				return port.Int("hostPort")
+			}
+		}
+	}
+	return 0
+}
+
 func selects(service, pod object.Object) bool {
 	selector := service.Map("spec", "selector")
 	for key, value := range selector {

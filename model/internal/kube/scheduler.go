@@ -208,7 +208,7 @@ func (n *node) load(pod *Pod) float64 {
 func (c *Cluster) repelled(pod *Pod, n *node) bool {
 	for _, other := range c.nodes {
 		for _, neighbour := range other.pods {
-			if repels(pod, neighbour, n, other) || repels(neighbour, pod, n, other) {
+			if c.repels(pod, neighbour, n, other) || c.repels(neighbour, pod, n, other) {
 				return true
 			}
 		}
@@ -217,14 +217,17 @@ func (c *Cluster) repelled(pod *Pod, n *node) bool {
 }
 
 // repels reports whether pod's required anti-affinity keeps it and other off these two nodes.
-func repels(pod, other *Pod, first, second *node) bool {
+func (c *Cluster) repels(pod, other *Pod, first, second *node) bool {
 	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
 		return false
 	}
 	for _, term := range pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 		domain, labelled := first.Labels[term.TopologyKey]
-		inScope := term.NamespaceSelector != nil || slices.Contains(term.Namespaces, other.Ref.Namespace) ||
-			len(term.Namespaces) == 0 && other.Ref.Namespace == pod.Ref.Namespace
+		namespaces, _ := metav1.LabelSelectorAsSelector(term.NamespaceSelector)
+		namespace := c.env.API.Get(object.Ref{Kind: object.Namespace, Name: other.Ref.Namespace})
+		inScope := namespaces != nil && namespaces.Matches(labels.Set(namespace.TextMap("metadata", "labels"))) ||
+			slices.Contains(term.Namespaces, other.Ref.Namespace) ||
+			len(term.Namespaces) == 0 && term.NamespaceSelector == nil && other.Ref.Namespace == pod.Ref.Namespace
 		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
 		if err == nil && labelled && inScope && second.Labels[term.TopologyKey] == domain &&
 			selector.Matches(labels.Set(other.Object.TextMap("metadata", "labels"))) &&

@@ -141,8 +141,11 @@ func (a *autoscaler) grow(groups []*group, demands []serve.Demand, conservative 
 		return cmp.Or(cmp.Compare(first[serve.GPU]+first[serve.TPU], second[serve.GPU]+second[serve.TPU]), cmp.Compare(first[serve.CPU], second[serve.CPU]))
 	})
 	for _, demand := range demands {
+		var taken []*serve.Room
 		for bundle := range demand.Bundles {
-			fits := func(room *serve.Room) bool { return room.Fits(demand, bundle) }
+			fits := func(room *serve.Room) bool {
+				return room.Fits(demand, bundle) && (!demand.Apart || !slices.Contains(taken, room))
+			}
 			if !slices.ContainsFunc(rooms, fits) {
 				i := slices.IndexFunc(bySize, func(g *group) bool { return g.wanted < g.most && fits(serve.NewRoom(shapes[g])) })
 				if i < 0 || conservative && coming >= max(running, 1) {
@@ -151,7 +154,8 @@ func (a *autoscaler) grow(groups []*group, demands []serve.Demand, conservative 
 				bySize[i].wanted++
 				addRooms(bySize[i], bySize[i].hosts)
 			}
-			rooms[slices.IndexFunc(rooms, fits)].Take(demand, bundle, 1)
+			taken = append(taken, rooms[slices.IndexFunc(rooms, fits)])
+			taken[bundle].Take(demand, bundle, 1)
 		}
 	}
 }

@@ -15,16 +15,15 @@ import (
 	"github.com/raysim/raysim/model/spec"
 )
 
-// unlimited is what Ray's LLM deployments use for their request limits.
-const unlimited = int64(1e9)
-
 // settings are all that is known of a deployment. Defaults are Ray Serve's.
 type settings struct {
 	name string
 	// count is num_replicas, where scaling is nil.
-	count      int
-	scaling    *scaling
-	bundles    []Resources
+	count   int
+	scaling *scaling
+	bundles []Resources
+	// apart keeps a replica's bundles on different nodes.
+	apart      bool
 	maxPerNode int
 	maxOngoing int
 	// maxQueued is negative for no limit.
@@ -80,14 +79,13 @@ func (c *Controller) deploymentsOf(app object.Object, alone bool) []*settings {
 			listed = append(listed, deployment)
 		}
 	}
-	for i, model := range app.List("args", "llm_configs") {
-		deployment := llmDeployment(model, i)
+	models := llmDeployments(app)
+	for _, deployment := range models {
 		add(deployment)
-		c.assume("Each replica of %s takes %s, going by llm_configs (serve)", deployment.Text("name"), Demand{Bundles: bundlesOf(deployment, nil)}.total())
 	}
 	for _, hint := range hints {
 		// A name with no application is added only where it cannot belong to another.
-		if hint.Deployment != "" && (hint.App != "" || alone) && (len(app.List("args", "llm_configs")) == 0 || !matchesAny(hint, listed)) {
+		if hint.Deployment != "" && (hint.App != "" || alone) && (len(models) == 0 || !matchesAny(hint, listed)) {
 			add(object.Object{"name": hint.Deployment})
 		}
 	}
@@ -113,57 +111,16 @@ func (c *Controller) deploymentsOf(app object.Object, alone bool) []*settings {
 		})
 		all = append(all, c.settingsOf(app, deployment, own))
 	}
+	accelerator := c.options.Accelerator
+	silent := slices.ContainsFunc(app.List("deployments"), func(deployment object.Object) bool { return deployment.Get("ray_actor_options") == nil })
+	if silent && accelerator != "" && !slices.ContainsFunc(all, func(s *settings) bool { return Demand{Bundles: s.bundles}.total()[accelerator] > 0 }) {
+		c.assume("Application %s takes no %s though its cluster has some, since its config states none (serve)", name, accelerator)
+	}
 	return all
 }
 
 func (c *Controller) assume(format string, args ...any) {
 	c.env.History.Assume(history.Assumption{Text: fmt.Sprintf(format, args...)})
-}
-
-// llmDeployment gives a model one GPU for each tensor and pipeline rank.
-func llmDeployment(model object.Object, index int) object.Object {
-	bundles := []any{map[string]any{CPU: int64(1), GPU: int64(1)}}
-	ranks := model.IntOr(1, "engine_kwargs", "tensor_parallel_size") * model.IntOr(1, "engine_kwargs", "pipeline_parallel_size")
-	for range min(ranks, mostReplicas) - 1 {
-		bundles = append(bundles, map[string]any{GPU: int64(1)})
-	}
-	if stated, _ := model.Get("placement_group_config", "bundles").([]any); len(stated) > 0 {
-		bundles = stated
-	}
-	deployment := object.Object{
-		"name":                    "LLMServer:" + cmp.Or(model.Text("model_loading_config", "model_id"), fmt.Sprint(index)),
-		"placement_group_bundles": bundles,
-		"max_ongoing_requests":    unlimited,
-	}
-	maps.Copy(deployment, model.Map("deployment_config"))
-	return deployment
-}
-
-func numbers(o object.Object) Resources {
-	resources := Resources{}
-	for name := range o {
-		resources[name], _ = o.Number(name)
-	}
-	return resources
-}
-
-func bundlesOf(deployment object.Object, hinted Resources) []Resources {
-	var bundles []Resources
-	for _, bundle := range deployment.List("placement_group_bundles") {
-		bundles = append(bundles, numbers(bundle))
-	}
-	if bundles != nil {
-		return bundles
-	}
-	actor, options := Resources{CPU: 1}, deployment.Map("ray_actor_options")
-	maps.Copy(actor, hinted)
-	maps.Copy(actor, numbers(options.Map("resources")))
-	for option, name := range map[string]string{"num_cpus": CPU, "num_gpus": GPU, "memory": Memory} {
-		if amount, given := options.Number(option); given {
-			actor[name] = amount
-		}
-	}
-	return []Resources{actor}
 }
 
 // rayName accepts the ways in which people write Ray's resources.
@@ -207,9 +164,12 @@ func (c *Controller) settingsOf(app, deployment object.Object, hints []spec.Serv
 			c.assume("Deployment %s of application %s has one replica (serve)", s.name, appName(app))
 		}
 	}
-	s.bundles = bundlesOf(deployment, hinted)
+	if count >= 0 && (s.count != count || s.scaling != nil) {
+		c.assume("The config sets the replicas of %s, so the figure under serve is not used", s.name)
+	}
+	s.bundles, s.apart = c.placementOf(deployment, hinted)
 
-	s.restartKey = codeKey(app) + keyOf(deployment, "ray_actor_options", "placement_group_bundles", "placement_group_strategy", "max_replicas_per_node")
+	s.restartKey = codeKey(app) + keyOf(deployment, "ray_actor_options", "placement_group_bundles", "placement_group_strategy", "max_replicas_per_node", ranksKey)
 	s.reconfigureKey = keyOf(app, "route_prefix", "logging_config") + keyOf(deployment, "user_config", "max_ongoing_requests",
 		"graceful_shutdown_wait_loop_s", "logging_config", "autoscaling_config.metrics_interval_s", "autoscaling_config.look_back_period_s")
 	rest, _ := json.Marshal(deployment.With(nil, "num_replicas"))

@@ -47,6 +47,7 @@ type Controller struct {
 	// replicasMade numbers the replicas.
 	replicasMade int
 
+	bootConfig object.Object
 	// booting holds the first PUTs until Serve has started.
 	booting []func()
 	started bool
@@ -117,7 +118,7 @@ func (c *Controller) Put(body []byte, answer func(status int, body string)) {
 
 // boot fixes the HTTP options for good.
 func (c *Controller) boot(config object.Object) {
-	c.started = true
+	c.started, c.bootConfig = true, config
 	c.http = httpOptions{
 		port:     config.IntOr(8000, "http_options", "port"),
 		location: cmp.Or(config.Text("proxy_location"), "EveryNode"),
@@ -128,6 +129,9 @@ func (c *Controller) boot(config object.Object) {
 	}
 	c.booting = nil
 }
+
+// BootConfig returns the config that started Serve, whose proxy settings still hold.
+func (c *Controller) BootConfig() object.Object { return c.bootConfig }
 
 func (c *Controller) accept(config object.Object) {
 	next := capacity{percent: 100}

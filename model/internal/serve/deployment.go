@@ -79,7 +79,7 @@ func (d *Deployment) message() string {
 }
 
 func (d *Deployment) demand() Demand {
-	return Demand{Deployment: d, MaxPerNode: d.settings.maxPerNode, Bundles: d.settings.bundles}
+	return Demand{Deployment: d, MaxPerNode: d.settings.maxPerNode, Bundles: d.settings.bundles, Apart: d.settings.apart}
 }
 
 func (d *Deployment) count(matches func(*Replica) bool) (count int) {

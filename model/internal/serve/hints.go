@@ -29,10 +29,7 @@ func appliesTo(hint spec.ServeHint, app object.Object) bool {
 func Uses(hint spec.ServeHint, config object.Object) bool {
 	apps := config.List("applications")
 	return slices.ContainsFunc(apps, func(app object.Object) bool {
-		listed := slices.Clone(app.List("deployments"))
-		for i, model := range app.List("args", "llm_configs") {
-			listed = append(listed, llmDeployment(model, i))
-		}
+		listed := slices.Concat(app.List("deployments"), llmDeployments(app))
 		return appliesTo(hint, app) && (hint.Deployment == "" || hint.App != "" || len(apps) == 1 || matchesAny(hint, listed))
 	})
 }

@@ -66,7 +66,9 @@ func (r *Replica) place() bool {
 	candidates := slices.DeleteFunc(slices.Clone(d.app.Controller.nodes), func(node *Node) bool { return node.death != "" })
 	var nodes []*Node
 	for bundle := range r.demand.Bundles {
-		fitting := slices.DeleteFunc(slices.Clone(candidates), func(node *Node) bool { return !node.room.Fits(r.demand, bundle) })
+		fitting := slices.DeleteFunc(slices.Clone(candidates), func(node *Node) bool {
+			return !node.room.Fits(r.demand, bundle) || r.demand.Apart && slices.Contains(nodes, node)
+		})
 		if len(fitting) == 0 {
 			for i, node := range nodes {
 				node.room.Take(r.demand, i, -1)

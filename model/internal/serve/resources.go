@@ -54,8 +54,9 @@ type Demand struct {
 	// Deployment identifies the replicas that MaxPerNode counts. Zero means no limit.
 	Deployment *Deployment
 	MaxPerNode int
-	// Bundles may go to different nodes. The replica itself is in the first.
+	// Bundles may go to different nodes, and must if Apart is set. The replica itself is in the first.
 	Bundles []Resources
+	Apart   bool
 }
 
 func (d Demand) total() Resources {

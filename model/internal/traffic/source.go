@@ -94,8 +94,9 @@ func (s *source) locate() address {
 		(api.Get(rayservice.Route(service)) != nil || api.Get(newest.Sibling(object.Service, newest.Name+"-serve-svc")) != nil)
 	if s.settings.Via == spec.ViaGateway || s.settings.Via != spec.ViaService && incremental {
 		listener := rayservice.UpgradeOptions(service).Map("gatewayRef")
-		located.via = rayservice.Gateway(service)
-		located.gateway = s.model.network.Gateways.Address(rayservice.Route(service), located.via, listener.Text("sectionName"), listener.Int("port"))
+		route, via := s.model.network.Gateways.Entrance(service)
+		located.via = via
+		located.gateway = s.model.network.Gateways.Address(route, via, listener.Text("sectionName"), listener.Int("port"))
 		located.gateway.Host = cmp.Or(s.settings.Host, located.gateway.Host)
 	}
 	return located
@@ -109,6 +110,7 @@ func (s *source) paths() gateway.Routing {
 		service := s.model.env.API.Get(s.Service)
 		s.model.watch(s, rayservice.ServeService(service))
 		s.model.watch(s, rayservice.Gateway(service))
+		s.model.watch(s, s.address.via)
 	}
 	if s.address.via.Kind == object.Gateway {
 		return s.model.network.Gateways.Route(s.address.gateway, s.address.path)

@@ -33,6 +33,7 @@ func specApplied(r *run) Outcome {
 			reasons = podDifferences(cluster, pods[cluster.Ref()])
 		}
 		if len(reasons) == 0 {
+			warnings = append(warnings, r.unscheduled(cluster.Ref(), pods[cluster.Ref()])...)
 			continue
 		}
 		violation := Violation{
@@ -47,6 +48,19 @@ func specApplied(r *run) Outcome {
 		}
 	}
 	return judgedOrWarned(failures, warnings, "every active cluster and its pods are as rayClusterConfig says")
+}
+
+// unscheduled finds a pod that exists as asked and has no node, which is no harm while Serve has room without it.
+func (r *run) unscheduled(cluster object.Ref, pods []object.Object) []Violation {
+	for _, pod := range pods {
+		if pod.Text("spec", "nodeName") == "" {
+			return []Violation{{
+				At: r.endedAt, Object: cluster, Expected: "a node for every pod of the active cluster",
+				Seen: fmt.Sprintf("%s is Pending: %s", pod.Ref(), pod.Condition("PodScheduled").Text("message")),
+			}}
+		}
+	}
+	return nil
 }
 
 // upgradesAreOff reports whether the user asked for edits to be left unapplied.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/internal/words"
 	"github.com/raysim/raysim/model/history"
 )
 
@@ -14,11 +15,18 @@ func serveConfigApplied(r *run) Outcome {
 	if len(services) == 0 {
 		return skipped("no settled, active cluster")
 	}
-	var violations []Violation
+	var violations, warnings []Violation
 	for _, service := range services {
 		cluster := rayservice.Active(service)
 		problem := serveProblem(service, r.ended.Serve[cluster])
 		if problem == "" {
+			serve := r.ended.Serve[cluster]
+			if keys := rayservice.BootOnlyChanges(serve.BootConfig, serve.Config); len(keys) > 0 {
+				warnings = append(warnings, Violation{
+					At: r.endedAt, Object: cluster, Expected: "the active cluster to run serveConfigV2",
+					Seen: fmt.Sprintf("%s keeps its first %s, which Serve reads only as it starts; the edit takes effect on the next cluster", cluster, words.List(keys, 3)),
+				})
+			}
 			continue
 		}
 		violation := Violation{
@@ -32,7 +40,7 @@ func serveConfigApplied(r *run) Outcome {
 		}
 		violations = append(violations, violation)
 	}
-	return judged(violations, "every active cluster runs its serveConfigV2")
+	return judgedOrWarned(violations, warnings, "every active cluster runs its serveConfigV2")
 }
 
 func serveProblem(service object.Object, serve history.Serve) string {

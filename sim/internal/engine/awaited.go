@@ -51,7 +51,11 @@ func (e *engine) unready(yield func(history.Awaited) bool) {
 		case ready:
 			running++
 		default:
-			if running++; !yield(e.await(o.Ref(), "is not ready")) {
+			what := "is not ready"
+			if o.Kind() == object.RayService && rayservice.Ready(o) {
+				what = "reports ready, but names no active cluster"
+			}
+			if running++; !yield(e.await(o.Ref(), what)) {
 				return
 			}
 		}

@@ -24,6 +24,9 @@ func (e *engine) unproven(ended history.Ended) (reasons []string) {
 	for _, index := range e.world.UnusedServeHints() {
 		reasons = append(reasons, fmt.Sprintf("serve[%d] matched nothing in any serveConfigV2; check its app, deployment and when", index))
 	}
+	for _, name := range e.world.MisnamedGatewayClasses() {
+		reasons = append(reasons, fmt.Sprintf("no Gateway used the class %s of cluster.gatewayClasses, and one used a class that is not listed there", name))
+	}
 	reasons = append(reasons, lateSources(e.world.History())...)
 	if ended.Settled && !judgesItsOwnEnd(e.scenario) {
 		reasons = append(reasons, e.neverServed(ended)...)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -109,10 +110,23 @@ func (t tracer) traceClusterConfig(at path) (Fate, string) {
 		return InNewCluster, ""
 	case !t.service.rewrote(object.RayCluster):
 		return NoChange, ""
+	case t.strandedPod() != nil:
+		pod := t.strandedPod()
+		return Ignored, fmt.Sprintf("%s has it, but %s is Pending: %s", t.cluster, pod.Ref(), pod.Condition("PodScheduled").Text("message"))
 	case t.keepsOldPods(inCluster):
 		return Ignored, t.cluster.String() + " has it, but its pods were not made again"
 	}
 	return InPlace, ""
+}
+
+// strandedPod returns a pod that the edit made and that found no node, or nil.
+func (t tracer) strandedPod() object.Object {
+	for _, write := range t.service.Writes {
+		if pod := t.final[write.Ref]; write.Ref.Kind == object.Pod && write.Verb == history.Created && pod != nil && pod.Text("spec", "nodeName") == "" {
+			return pod
+		}
+	}
+	return nil
 }
 
 // keepsOldPods reports whether a field describes pods of which some date from before the edit.
@@ -152,6 +166,10 @@ func (t tracer) traceServeConfig() (Fate, string) {
 		return Ignored, t.cluster.String() + " does not run it"
 	case t.isReplaced():
 		return InNewCluster, t.lostRoutes()
+	}
+	unheeded := rayservice.BootOnlyChanges(t.serve[t.cluster].BootConfig, wanted)
+	if len(unheeded) > 0 {
+		return Ignored, "Serve reads " + words.List(unheeded, 3) + " only as it starts, so that waits for the next cluster"
 	}
 	return InServe, t.lostRoutes()
 }

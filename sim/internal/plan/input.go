@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/raysim/raysim/internal/object"
@@ -52,11 +53,44 @@ func Read(all scenarios.Manifests) (*Input, error) {
 		input.Notes = append(input.Notes, "The dump's status and server-set metadata are ignored: each service is deployed afresh from its spec, "+
 			"which already carries the defaults of the live CRDs, and its live cluster is taken to match that spec")
 	}
+	if live && selectsNamespaces(all) {
+		input.Notes = append(input.Notes, "A Gateway admits namespaces by label, and the dump has no Namespaces: add namespaces to the kinds that you get")
+	}
 	input.Notes = slices.Concat(input.Notes,
 		Note("Left out, since controllers make them: %s", generated),
 		Note("Left out, since they are being deleted: %s", leaving),
 		Note("The upgrade that the dump shows under way is taken to have finished: %s", upgrading))
 	return input, input.readNodes(nodes)
+}
+
+// selectsNamespaces reports whether a Gateway depends on labels of Namespaces, of which there are none.
+func selectsNamespaces(all scenarios.Manifests) (selects bool) {
+	for _, manifest := range all {
+		o := object.Object(manifest.Object)
+		if o.Kind() == object.Namespace {
+			return false
+		}
+		for _, listener := range o.List("spec", "listeners") {
+			selects = selects || listener.Text("allowedRoutes", "namespaces", "from") == "Selector"
+		}
+	}
+	return selects
+}
+
+// AbsentClasses returns the GatewayClasses that manifests name, and that a dump which lists its classes lacks.
+func (in *Input) AbsentClasses(manifests scenarios.Manifests) (absent []string) {
+	if !slices.Contains(slices.Collect(maps.Values(in.installed)), true) {
+		return nil
+	}
+	given := Index(slices.Concat(in.Manifests, manifests), "")
+	for _, manifest := range manifests {
+		o := object.Object(manifest.Object)
+		name := cmp.Or(rayservice.UpgradeOptions(o).Text("gatewayClassName"), o.Text("spec", "gatewayClassName"))
+		if name != "" && given[object.Ref{Kind: object.GatewayClass, Name: name}] == nil && !slices.Contains(absent, name) {
+			absent = append(absent, name)
+		}
+	}
+	return absent
 }
 
 // Note fills a format with a list, unless that is empty.

@@ -45,6 +45,9 @@ type Service struct {
 	// Unfit says why the service was not running before the change, Rejections why the change was turned down,
 	// Stuck what it still awaits, and Unasked why a cluster was replaced with no edit.
 	Unfit, Rejections, Stuck, Unasked []string
+	// served is set if a request got through before the change. unreachable says why none does at the end.
+	served      bool
+	unreachable []string
 	// Done is when the change last had an effect.
 	Done time.Duration
 }
@@ -71,6 +74,9 @@ func Observe(record *history.History, scenario *scenarios.Scenario) *Observation
 		}
 		if step, isStep := entry.Fact.(history.StepBegan); isStep && step.Index == 1 {
 			o.Began, o.At = true, entry.At
+		}
+		if traffic, flows := entry.Fact.(history.TrafficChanged); flows && !o.Began {
+			o.Service(traffic.Service).served = true
 		}
 		if o.Began {
 			o.follow(entry, configs)
@@ -145,7 +151,8 @@ func (s *Service) note(write history.Write) bool {
 		}
 		return rayservice.Active(before) != rayservice.Active(after) || before.Is("Suspended") != after.Is("Suspended")
 	case write.Verb == history.StatusUpdated:
-		return write.Ref.Kind == object.Pod && len(s.Created) == 0 && len(s.Writes) > 0 && after.Is("Ready") && !before.Is("Ready")
+		return write.Ref.Kind == object.Pod && len(s.Created) == 0 && len(s.Writes) > 0 &&
+			(after.Is("Ready") && !before.Is("Ready") || after.Text("status", "phase") != before.Text("status", "phase"))
 	case write.Actor != history.Operator:
 		return false
 	case write.Ref.Kind == object.RayCluster && write.Verb == history.Created:
@@ -175,6 +182,8 @@ func (o *Observation) explain(outcomes []checks.Outcome) {
 				service.Rejections = append(service.Rejections, said...)
 			case name == checkname.UpgradeCompletes:
 				service.Stuck = append(service.Stuck, said...)
+			case name == checkname.ServiceReachable:
+				service.unreachable = append(service.unreachable, said...)
 			case name == checkname.NoUnrequestedRollout:
 				service.Unasked = append(service.Unasked, said...)
 			}
@@ -185,7 +194,9 @@ func (o *Observation) explain(outcomes []checks.Outcome) {
 		switch {
 		case before == nil || rayservice.Suspended(before) || rayservice.ManagedElsewhere(before):
 		case rayservice.Ready(before) && rayservice.Active(before).Name != "" && o.Began:
-			service.Unfit = nil
+			if service.Unfit = nil; !service.served {
+				service.Unfit = service.unreachable
+			}
 		case len(service.Unfit) == 0 && !rayservice.Ready(before):
 			service.Unfit = []string{before.Ref().String() + " is not ready: " + cmp.Or(before.Condition("Ready").Text("message"), "its status gives no reason")}
 		}
