@@ -166,7 +166,7 @@ func (p *Plan) chooseOrder(results []*Result) {
 	for _, trial := range p.Trials {
 		if names := trial.notRunning(); len(names) > 0 {
 			p.Verdict = Inconclusive
-			p.Summary = fmt.Sprintf("The upgrade could not be judged: on %s, %s never got ready.", p.From, words.List(names, 3))
+			p.Summary = fmt.Sprintf("The upgrade could not be judged: on %s, %s never got ready or could not be reached.", p.From, words.List(names, 3))
 			return
 		}
 	}
