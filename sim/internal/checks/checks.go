@@ -119,9 +119,9 @@ func judged(violations []Violation, format string, args ...any) Outcome {
 }
 
 // judgedOrWarned is judged for a check with lesser violations too.
-func judgedOrWarned(failures, warnings []Violation, format string, args ...any) Outcome {
+func judgedOrWarned(failures, warnings []Violation, message string) Outcome {
 	if len(failures) > 0 || len(warnings) == 0 {
-		return judged(failures, format, args...)
+		return judged(failures, "%s", message)
 	}
 	outcome := judged(warnings, "")
 	outcome.Status = Warn
