@@ -12,15 +12,13 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-
+	"github.com/raysim/raysim/internal/unicodetext"
 	"github.com/raysim/raysim/scenarios"
 )
 
 const (
 	mostReportBytes = 1 << 30
-	byteOrderMark   = "\uFEFF"
-	between         = " \t\r\n" + byteOrderMark
+	between         = " \t\r\n" + unicodetext.ByteOrderMark
 )
 
 var formatNumber = regexp.MustCompile(`^raysim/v(\d+)`)
@@ -50,7 +48,7 @@ func ReadAll(stream io.Reader, name string) ([]*Report, error) {
 		err = errors.New("it is larger than the limit of 1 GiB")
 	}
 	if err == nil {
-		data, err = toUTF8(data)
+		data, err = unicodetext.ToUTF8(data)
 	}
 	if err != nil {
 		return nil, unreadable(name, err)
@@ -79,18 +77,6 @@ func unreadable(name string, err error) error {
 		err = failure.Err
 	}
 	return &scenarios.Error{Position: scenarios.Position{File: name}, Cause: "the report cannot be read: " + err.Error()}
-}
-
-// toUTF8 knows UTF-16 by its mark, or by the zero byte of a first ASCII character.
-func toUTF8(data []byte) ([]byte, error) {
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
-	}
-	return data, nil
 }
 
 func lineBreaks(data []byte) int { return bytes.Count(data, []byte("\n")) }

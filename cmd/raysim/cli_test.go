@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/raysim/raysim/internal/checkname"
 	"github.com/raysim/raysim/internal/golden"
@@ -98,8 +100,14 @@ func TestExitCodes(t *testing.T) {
 	t.Parallel()
 	failing, unfinished := scenarioFile(t, `steps: [{assert: "false"}]`), scenarioFile(t, "maxDuration: 1s")
 	mistaken := scenarioFile(t, "steps: [{revert: ranker}]")
-	inJSON := filepath.Join(t.TempDir(), "scenario.json")
-	require.NoError(t, os.WriteFile(inJSON, []byte(`{"apiVersion": "raysim/v1", "kind": "Scenario", "manifests": "library:manifests/ranker.yaml"}`), 0o600))
+	savedAs := func(form encoding.Encoding) string {
+		content, err := form.NewEncoder().Bytes([]byte(`{"apiVersion": "raysim/v1", "kind": "Scenario", "manifests": "library:manifests/ranker.yaml"}`))
+		require.NoError(t, err)
+		file := filepath.Join(t.TempDir(), "scenario.json")
+		require.NoError(t, os.WriteFile(file, content, 0o600))
+		return file
+	}
+	inJSON, marked, wide := savedAs(unicode.UTF8), savedAs(unicode.UTF8BOM), savedAs(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))
 	for _, c := range []struct {
 		args []string
 		code exitCode
@@ -117,6 +125,8 @@ func TestExitCodes(t *testing.T) {
 		{[]string{"run", "blue-green", "-o", "xml"}, exitBadInput, "no format"},
 		{[]string{"run", "blue-green", "--report", filepath.Join(failing, "out.json")}, exitBadInput, "cannot be written"},
 		{[]string{"run", inJSON, "--report", inJSON}, exitBadInput, "holds a Scenario"},
+		{[]string{"run", marked, "--report", marked}, exitBadInput, "holds a Scenario"},
+		{[]string{"run", wide, "--report", wide}, exitBadInput, "holds a Scenario"},
 		{[]string{"run"}, exitBadInput, "--help"},
 		{[]string{"rnu"}, exitBadInput, "Did you mean"},
 		{[]string{"explore", "blue-green", "--faults", "gremlins", "--out", t.TempDir()}, exitBadInput, "pod-kill"},

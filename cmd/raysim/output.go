@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/raysim/raysim/internal/atomicfile"
+	"github.com/raysim/raysim/internal/unicodetext"
 	"github.com/raysim/raysim/report"
 )
 
@@ -75,7 +76,8 @@ func kindIn(file string) string {
 	var header struct{ Kind string }
 	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && formatOf(file) == report.JSON {
 		content, _ := os.ReadFile(file)
-		_ = json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(content, []byte("\uFEFF")))).Decode(&header)
+		content, _ = unicodetext.ToUTF8(content)
+		_ = json.NewDecoder(bytes.NewReader(content)).Decode(&header)
 	}
 	return header.Kind
 }
