@@ -84,6 +84,23 @@ func TestScheduling(t *testing.T) {
 	}
 }
 
+func TestAntiAffinityHoldsInTheNamespacesThatItNames(t *testing.T) {
+	for scope, repelled := range map[string]bool{
+		"":                      true,
+		"namespaces: [default]": true,
+		"namespaces: [other]":   false,
+		"namespaceSelector: {}": true,
+		"namespaceSelector: {matchLabels: {a: b}}":                        false,
+		"namespaceSelector: {matchLabels: {a: b}}, namespaces: [default]": true,
+	} {
+		b := newBench(t, "[{name: n, labels: {zone: a}}]")
+		b.pod("first", "", "")
+		term := "{topologyKey: zone, labelSelector: {matchLabels: {app: web}}, " + scope + "}"
+		second := b.pod("second", "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: ["+term+"]}},", "")
+		assert.Equal(t, repelled, second.Node == "", scope)
+	}
+}
+
 func TestAHostPortHasOneUserOnANode(t *testing.T) {
 	b := newBench(t, "[{name: n}]")
 	assert.Empty(t, b.pod("first", "hostNetwork: true,", "ports: [{containerPort: 80}]").Trouble())

@@ -24,7 +24,6 @@ func (c *Cluster) scheduleWaiting() {
 
 // schedule places a pod, or records why it cannot.
 func (c *Cluster) schedule(pod *Pod) bool {
-	c.noteUnmodelled(pod)
 	chosen, reason := c.choose(pod)
 	if chosen == nil {
 		if reason != pod.unschedulable {
@@ -216,6 +215,19 @@ func (c *Cluster) repelled(pod *Pod, n *node) bool {
 	return false
 }
 
+// covers reports whether a term, of a pod in the namespace own, applies to the pods of another namespace.
+func (c *Cluster) covers(term corev1.PodAffinityTerm, own, other string) bool {
+	if slices.Contains(term.Namespaces, other) {
+		return true
+	}
+	if term.NamespaceSelector == nil {
+		return len(term.Namespaces) == 0 && other == own
+	}
+	selector, err := metav1.LabelSelectorAsSelector(term.NamespaceSelector)
+	namespace := c.env.API.Get(object.Ref{Kind: object.Namespace, Name: other})
+	return err == nil && selector.Matches(labels.Set(namespace.TextMap("metadata", "labels")))
+}
+
 // repels reports whether pod's required anti-affinity keeps it and other off these two nodes.
 func (c *Cluster) repels(pod, other *Pod, first, second *node) bool {
 	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
@@ -223,13 +235,8 @@ func (c *Cluster) repels(pod, other *Pod, first, second *node) bool {
 	}
 	for _, term := range pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 		domain, labelled := first.Labels[term.TopologyKey]
-		namespaces, _ := metav1.LabelSelectorAsSelector(term.NamespaceSelector)
-		namespace := c.env.API.Get(object.Ref{Kind: object.Namespace, Name: other.Ref.Namespace})
-		inScope := namespaces != nil && namespaces.Matches(labels.Set(namespace.TextMap("metadata", "labels"))) ||
-			slices.Contains(term.Namespaces, other.Ref.Namespace) ||
-			len(term.Namespaces) == 0 && term.NamespaceSelector == nil && other.Ref.Namespace == pod.Ref.Namespace
 		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
-		if err == nil && labelled && inScope && second.Labels[term.TopologyKey] == domain &&
+		if err == nil && labelled && second.Labels[term.TopologyKey] == domain && c.covers(term, pod.Ref.Namespace, other.Ref.Namespace) &&
 			selector.Matches(labels.Set(other.Object.TextMap("metadata", "labels"))) &&
 			!slices.ContainsFunc(term.MatchLabelKeys, func(key string) bool { return pod.Object.Label(key) != other.Object.Label(key) }) {
 			return true
