@@ -126,16 +126,19 @@ func CanonicalServeConfig(config object.Object) string {
 	return string(encoded)
 }
 
-// BootOnlyChanges names the settings in which two Serve configs differ, of those that Serve reads only as it starts.
-func BootOnlyChanges(a, b object.Object) []string {
-	settings := func(config object.Object) object.Object {
-		return object.Object{
-			"proxy_location": cmp.Or(config.Text("proxy_location"), "EveryNode"),
-			"http_options":   config.Map("http_options").With(int64(config.IntOr(8000, "http_options", "port")), "port").With(cmp.Or(config.Text("http_options", "host"), "0.0.0.0"), "host"),
-			"grpc_options":   config.Map("grpc_options"),
-		}
+// BootSettings returns the part of a Serve config that Serve reads only as it starts, with Serve's defaults.
+func BootSettings(config object.Object) object.Object {
+	port, host := config.IntOr(8000, "http_options", "port"), cmp.Or(config.Text("http_options", "host"), "0.0.0.0")
+	return object.Object{
+		"proxy_location": cmp.Or(config.Text("proxy_location"), "EveryNode"),
+		"http_options":   map[string]any(config.Map("http_options").With(int64(port), "port").With(host, "host")),
+		"grpc_options":   map[string]any(config.Map("grpc_options")),
 	}
-	first, second := settings(a), settings(b)
+}
+
+// BootOnlyChanges names the BootSettings in which two Serve configs differ.
+func BootOnlyChanges(a, b object.Object) []string {
+	first, second := BootSettings(a), BootSettings(b)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool { return reflect.DeepEqual(first[key], second[key]) })
 }
 

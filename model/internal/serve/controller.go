@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"cmp"
 	"maps"
 	"net/http"
 	"reflect"
@@ -119,10 +118,11 @@ func (c *Controller) Put(body []byte, answer func(status int, body string)) {
 // boot fixes the HTTP options for good.
 func (c *Controller) boot(config object.Object) {
 	c.started, c.bootConfig = true, config
+	fixed := rayservice.BootSettings(config)
 	c.http = httpOptions{
-		port:     config.IntOr(8000, "http_options", "port"),
-		location: cmp.Or(config.Text("proxy_location"), "EveryNode"),
-		timeout:  seconds(config.Map("http_options"), "request_timeout_s", 0),
+		port:     fixed.Int("http_options", "port"),
+		location: fixed.Text("proxy_location"),
+		timeout:  seconds(fixed.Map("http_options"), "request_timeout_s", 0),
 	}
 	for _, accept := range c.booting {
 		accept()

@@ -18,9 +18,9 @@ func serveConfigApplied(r *run) Outcome {
 	var violations, warnings []Violation
 	for _, service := range services {
 		cluster := rayservice.Active(service)
-		problem := serveProblem(service, r.ended.Serve[cluster])
+		serve := r.ended.Serve[cluster]
+		problem := serveProblem(service, serve)
 		if problem == "" {
-			serve := r.ended.Serve[cluster]
 			if keys := rayservice.BootOnlyChanges(serve.BootConfig, serve.Config); len(keys) > 0 {
 				warnings = append(warnings, Violation{
 					At: r.endedAt, Object: cluster, Expected: "the active cluster to run serveConfigV2",

@@ -103,16 +103,15 @@ func (t tracer) reachedCluster(inService, inCluster path) bool {
 
 func (t tracer) traceClusterConfig(at path) (Fate, string) {
 	inCluster := slices.Delete(slices.Clone(at), 1, 2)
-	switch {
+	switch stranded := t.strandedPod(); {
 	case !t.reachedCluster(at, inCluster):
 		return Ignored, "it did not reach " + t.cluster.String()
 	case t.isReplaced():
 		return InNewCluster, ""
 	case !t.service.rewrote(object.RayCluster):
 		return NoChange, ""
-	case t.strandedPod() != nil:
-		pod := t.strandedPod()
-		return Ignored, fmt.Sprintf("%s has it, but %s is Pending: %s", t.cluster, pod.Ref(), pod.Condition("PodScheduled").Text("message"))
+	case stranded != nil:
+		return Ignored, fmt.Sprintf("%s has it, but %s is Pending: %s", t.cluster, stranded.Ref(), stranded.Condition("PodScheduled").Text("message"))
 	case t.keepsOldPods(inCluster):
 		return Ignored, t.cluster.String() + " has it, but its pods were not made again"
 	}
