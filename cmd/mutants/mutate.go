@@ -118,9 +118,19 @@ func (m *mutator) visitOperator(node *ast.BinaryExpr) {
 				m.replace(operand, fmt.Sprint(node.Op == token.LAND))
 			}
 		}
-	} else if opposite, ok := opposites[node.Op]; ok && !strings.Contains(m.text(node), "\n") {
+	} else if opposite, ok := opposites[node.Op]; ok && !strings.Contains(m.text(node), "\n") && !isLiteral(node) {
 		m.replace(node, fmt.Sprintf("%s %s %s", m.text(node.X), opposite, m.text(node.Y)))
 	}
+}
+
+// isLiteral reports whether an expression is a number written out, such as 1<<63 - 1, whose mutant might not compile.
+func isLiteral(expression ast.Expr) bool {
+	for node := range ast.Preorder(expression) {
+		if _, isName := node.(*ast.Ident); isName {
+			return false
+		}
+	}
+	return true
 }
 
 func canDrop(statement ast.Stmt, parent ast.Node) bool {
