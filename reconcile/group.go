@@ -27,6 +27,8 @@ type Launch struct {
 	Version string
 	Args    []string
 	Env     map[string]string
+	// Config, if not empty, is the text of a file that it is given as --config.
+	Config string
 	// Salt sets the names that it draws apart from those of a run without it.
 	Salt string
 }

@@ -57,14 +57,14 @@ func startProcess(ctx context.Context, launch Launch, hello *wire.Hello, patienc
 	// Removed at once, the folder cannot be left behind; it remains a home with no kubeconfig in it.
 	defer os.Remove(p.home)
 
-	var ends [3][2]*os.File
+	var ends [4][2]*os.File
 	for i := range ends {
 		if ends[i][0], ends[i][1], err = os.Pipe(); err != nil {
 			return nil, err
 		}
 		p.files = append(p.files, ends[i][:]...)
 	}
-	lifeline, commands, reports := ends[0], ends[1], ends[2]
+	lifeline, commands, reports, config := ends[0], ends[1], ends[2], ends[3]
 	// Fd makes a file blocking, which spares every turn a trip through the poller.
 	commands[1].Fd()
 	reports[0].Fd()
@@ -73,6 +73,15 @@ func startProcess(ctx context.Context, launch Launch, hello *wire.Hello, patienc
 	p.command.Env = bareEnvironment(launch.Env, p.home)
 	p.command.Stdin, p.command.Stdout, p.command.Stderr = lifeline[0], p.log.file, p.log.file
 	p.command.ExtraFiles = []*os.File{commands[0], reports[1]}
+	if launch.Config != "" {
+		// It comes through a pipe, so that no file is left behind.
+		p.command.ExtraFiles = append(p.command.ExtraFiles, config[0])
+		p.command.Args = append(p.command.Args, "--config=/dev/fd/5")
+		go func() {
+			_, _ = config[1].WriteString(launch.Config)
+			_ = config[1].Close()
+		}()
+	}
 	// In a group of its own, it does not see the terminal's Ctrl-C, which would look like a crash.
 	p.command.SysProcAttr = dieWithParent(&syscall.SysProcAttr{Setpgid: true})
 	if err := p.command.Start(); err != nil {

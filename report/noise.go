@@ -14,6 +14,8 @@ const (
 	// smallShift is how many seconds an outage may gain from timing alone. KubeRay looks every two seconds, so a call
 	// more or less can make it miss an event by that much.
 	smallShift = 3
+	// smallStretch is the share by which a long outage may grow, since it spans many passes that may each come later.
+	smallStretch = 0.05
 	// mostOtherSeeds are tried before a regression that could be noise is believed.
 	mostOtherSeeds = 6
 )
@@ -24,7 +26,8 @@ func allowedRise(before *sim.Result) float64 {
 	if m.FailedRequests == 0 || m.LongestOutageSeconds == 0 || before.VirtualSeconds == 0 {
 		return 0
 	}
-	return smallShift * min(float64(m.FailedRequests)/m.LongestOutageSeconds, float64(m.Requests)/before.VirtualSeconds)
+	failed := float64(m.FailedRequests)
+	return smallShift*min(failed/m.LongestOutageSeconds, float64(m.Requests)/before.VirtualSeconds) + smallStretch*failed
 }
 
 // mayBeNoise reports whether a check's regression is one that timing alone can bring about: it was failing already, or

@@ -28,6 +28,8 @@ func isRegression(t *testing.T, before, after *sim.Result) bool {
 func TestAnOutageMayShiftByOnePassOfTheOperator(t *testing.T) {
 	assert.False(t, isRegression(t, outage(10), outage(13)))
 	assert.True(t, isRegression(t, outage(10), outage(14)))
+	assert.False(t, isRegression(t, outage(80), outage(87)), "a long one spans many passes")
+	assert.True(t, isRegression(t, outage(80), outage(88)))
 	assert.True(t, isRegression(t, outage(0), outage(1)), "a first failed request is never noise")
 }
 

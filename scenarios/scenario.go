@@ -51,6 +51,7 @@ type Operator struct {
 	Path      string            `json:"path,omitempty" doc:"A checkout of KubeRay, which is built and run."`
 	Args      []string          `json:"args,omitzero" doc:"Flags, as on its Deployment."`
 	Env       map[string]string `json:"env,omitzero" doc:"Environment variables, as on its Deployment."`
+	Config    string            `json:"config,omitempty" doc:"The text of a configuration file, which it gets as --config."`
 	Overrides []Override        `json:"overrides,omitzero" doc:"Go files whose functions replace the operator's functions of the same name. They are compiled and run on your machine."`
 
 	Position Position `json:"-"`

@@ -35,6 +35,15 @@ type trial struct {
 	reached   sets.Set[int]
 }
 
+func (t *trial) assertions() (count int) {
+	for _, step := range t.scenario.Steps {
+		if step.Assert != "" {
+			count++
+		}
+	}
+	return count
+}
+
 type fate string
 
 const (
@@ -83,7 +92,8 @@ func (g *gate) record(ctx context.Context, t *trial, scratch string) (err error)
 	return nil
 }
 
-// reaching lists a mutant's trials. Those come first that go where few others do, above all in its own function.
+// reaching lists a mutant's trials. Those come first that go where few others do, above all in its own function,
+// and that assert the most.
 func (g *gate) reaching(m mutant) []*trial {
 	trials := slices.DeleteFunc(slices.Clone(g.trials), func(t *trial) bool { return !t.reached.Has(m.id) })
 	worth := map[*trial]float64{}
@@ -94,6 +104,9 @@ func (g *gate) reaching(m mutant) []*trial {
 				worth[t] += 10 / float64(len(reaching))
 			}
 		}
+	}
+	for _, t := range trials {
+		worth[t] *= 1 + float64(t.assertions())
 	}
 	slices.SortStableFunc(trials, func(a, b *trial) int { return cmp.Compare(worth[b], worth[a]) })
 	if g.most > 0 && m.kind == mechanical {

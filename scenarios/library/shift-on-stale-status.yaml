@@ -6,5 +6,5 @@ timing: {replicaStart: 2m}
 steps:
   - wait: ready
   - replace: {target: rayservice/ranker, from: "ranker:1.0", to: "ranker:1.1"}
-  - fault: {kind: dashboard-slow, cluster: pending, for: 1m} # the back-off that follows spaces out KubeRay's passes
+  - fault: {kind: dashboard-down, cluster: pending, for: 1m} # the back-off that follows spaces out KubeRay's passes
 expect: {fail: [no-dropped-requests]}

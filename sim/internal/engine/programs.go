@@ -106,6 +106,7 @@ func merged(running, step scenarios.Operator) scenarios.Operator {
 	if step.Env == nil {
 		step.Env = running.Env
 	}
+	step.Config = cmp.Or(step.Config, running.Config)
 	if step.Overrides == nil {
 		step.Overrides = running.Overrides
 	}
@@ -128,7 +129,8 @@ func (p preparer) launch(operator scenarios.Operator) (reconcile.Launch, error) 
 	if bad, ok := errors.AsType[*reconcile.OverrideError](err); ok {
 		err = &scenarios.Error{Position: scenarios.Position{File: bad.Path, Line: bad.Line}, Cause: bad.Cause}
 	}
-	return reconcile.Launch{Binary: binary, Version: program.String(), Args: operator.Args, Env: program.Environment(operator.Env)}, unhostable(err, operator.Position)
+	launch := reconcile.Launch{Binary: binary, Version: program.String(), Args: operator.Args, Env: program.Environment(operator.Env), Config: operator.Config}
+	return launch, unhostable(err, operator.Position)
 }
 
 func (p preparer) crdSets(crds scenarios.CRDs) (sets []crdSet, err error) {
@@ -183,6 +185,9 @@ func (e *engine) installCRDs(sets []crdSet) error {
 func (e *engine) startOperator(launch reconcile.Launch) {
 	if strings.EqualFold(launch.Env["ENABLE_WEBHOOKS"], "true") {
 		e.world.History().Assume(history.Assumption{Text: "The operator's admission webhooks are not called"})
+	}
+	if launch.Config != "" {
+		e.world.History().Assume(history.Assumption{Text: "Whatever the operator's configuration adds to pods does no harm, apart from the resources that it requests (operator.config)"})
 	}
 	if e.live != nil {
 		// A dump may come from a simulated run, whose names must not be drawn again.

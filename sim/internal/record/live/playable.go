@@ -120,6 +120,7 @@ func (r *refusals) editsInARow() {
 
 func (r *refusals) operator(operator scenarios.Operator, crds scenarios.CRDs, at scenarios.Position) {
 	r.unless(operator.Path == "" && len(operator.Overrides) == 0, at, "the operator must be a release, without overrides")
+	r.unless(operator.Config == "", at, "the operator must be set up by flags, and not by operator.config")
 	r.unless(!slices.ContainsFunc(operator.Args, func(arg string) bool { return strings.Contains(arg, "use-kubernetes-proxy") }), at,
 		"with --use-kubernetes-proxy, the operator's calls to Ray cannot be seen")
 	r.unless(crds.GatewayAPI == "" || crds.GatewayAPI == record.GatewayAPI, at, "crds.gatewayAPI must be %s, or left out", record.GatewayAPI)
