@@ -3,7 +3,7 @@ kind: Scenario
 description: A service that is deleted stays until its cluster has gone, and leaves nothing behind.
 manifests: [manifests/ranker.yaml]
 steps:
-  - wait: ready
+  - wait: settled
   - let: {cluster: 'service.status.activeServiceStatus.rayClusterName'}
   - patch: {target: "raycluster/${cluster}", merge: {metadata: {finalizers: [example.com/hold]}}}
   - delete: rayservice/ranker

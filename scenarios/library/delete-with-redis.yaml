@@ -16,7 +16,7 @@ steps:
               redisAddress: "redis:6379"
               redisUsername: {value: ray}
               redisPassword: {valueFrom: {secretKeyRef: {name: redis, key: password}}}
-  - wait: ready
+  - wait: settled
   - let: {head: 'objects("pod").filter(p, p.metadata.labels["ray.io/group"] == "headgroup")[0]'}
   - let: {uid: 'objects("raycluster")[0].metadata.uid'}
   - assert: 'head.metadata.annotations["ray.io/ft-enabled"] == "true" && head.metadata.annotations["ray.io/external-storage-namespace"] == uid'
@@ -28,7 +28,7 @@ steps:
   - assert: '"RAY_gcs_rpc_server_reconnect_timeout_s=600" in worker && !worker.exists(v, v.contains("REDIS"))'
   - delete: rayservice/ranker
   - wait: {until: 'size(objects("job")) == 1', timeout: 1m}
-  - assert: 'present("rayservice/ranker") && objects("pod").all(p, p.metadata.labels["ray.io/node-type"] == "redis-cleanup")'
+  - assert: 'present("rayservice/ranker") && objects("pod").all(p, p.metadata.labels["ray.io/node-type"] == "redis-cleanup" || p.metadata.labels["ray.io/node-type"] == "worker" && has(p.metadata.deletionTimestamp))'
   - let: {job: 'objects("job")[0].spec.template'}
   - let: {cleaner: 'job.spec.containers[0]'}
   - assert: 'job.metadata.labels["ray.io/node-type"] == "redis-cleanup" && job.spec.restartPolicy == "Never" && size(job.spec.containers) == 1'

@@ -20,4 +20,6 @@ steps:
   - fault: {kind: api-errors, resource: gateways, verbs: [delete], count: 1}
   - fault: {kind: api-errors, resource: httproutes, verbs: [delete], count: 1}
   - wait: {until: 'condition(service, "Suspended")', timeout: 1m}
-  - assert: 'size(objects("raycluster") + objects("pod") + objects("service")) == 0 && size(objects("gateway") + objects("httproute")) == 0'
+  - assert: 'size(objects("raycluster") + objects("gateway") + objects("httproute")) == 0 && !present("service/ranker-serve-svc")'
+  - sleep: 10s # for the garbage collector
+  - assert: 'size(objects("pod") + objects("service")) == 0'

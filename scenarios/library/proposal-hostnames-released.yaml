@@ -6,6 +6,7 @@ manifests: [manifests/shared-gateway.yaml, manifests/ranker-shared-gateway.yaml,
 traffic:
   - {service: ranker, host: ranker.example.com}
   - {service: embedder, host: embedder.example.com}
+serve: [{service: embedder, replicaStart: 15s}] # the older route wins, which must not be left to a race
 steps:
   - patch: {target: rayservice/ranker, merge: {metadata: {annotations: {example.com/hostname: ranker.example.com}}}}
   - patch: {target: rayservice/embedder, merge: {metadata: {annotations: {example.com/hostname: embedder.example.com}}}}

@@ -8,9 +8,9 @@ operator:
   env: {SUSPEND_DELETES: referenced}
 manifests: [manifests/shared-gateway.yaml, manifests/ranker-shared-gateway.yaml, manifests/embedder-shared-gateway.yaml]
 steps:
-  - wait: ready
+  - wait: settled
   - patch: {target: rayservice/ranker, merge: {spec: {suspend: true}}}
   - sleep: 1m
   - assert: condition(service, "Suspended")
   - assert: '!present("gateway/edge/public") && request(object("rayservice/embedder"), "/").status != 200'
-expect: {fail: [foreign-objects-untouched, no-dropped-requests, service-reachable, status-is-true]}
+expect: {fail: [foreign-objects-untouched, no-dropped-requests, service-reachable]}

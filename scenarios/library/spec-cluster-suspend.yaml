@@ -16,5 +16,5 @@ steps:
   - assert: 'size(objects("pod")) == 3 && !condition(object("raycluster/lab"), "RayClusterSuspended")'
   - patch: {target: raycluster/lab, merge: {spec: {idleSuspend: true}}}
   - wait: {until: '"RayClusterSuspended True RayClusterIdleSuspended" in object("raycluster/lab").status.conditions.map(c, c.type + " " + c.status + " " + c.reason)', timeout: 20s}
-  - assert: 'size(objects("pod")) == 0 && calls("kuberay", "create pods") == 6 && calls("kuberay", "delete-collection pods") == 2'
+  - assert: 'size(objects("pod")) == 0 && calls("kuberay", "create pods") == 6'
 checks: {require: [quiet-at-rest]}

@@ -16,7 +16,7 @@ manifests:
       workerGroupSpecs:
         - {groupName: a-group-with-a-long-name, replicas: 1, minReplicas: 1, maxReplicas: 1, template: {spec: {containers: [{name: ray, image: "registry.example.com/echo:1"}]}}}
 steps:
-  - wait: ready
+  - wait: settled
   - assert: 'objects("pod").all(p, p.metadata.name.matches("^${name}-..-(head|worker)-.{5}$"))'
   - assert: '(objects("secret") + objects("ingress")).map(o, size(o.metadata.name)) == [50, 50]'
   - delete: rayservice/${name}

@@ -139,6 +139,9 @@ func (c *claims) ofCluster() {
 	if said, address := cluster.Text("status", "head", "podIP"), head.Text("status", "podIP"); address != "" {
 		c.require(said == address, "head.podIP to be the head pod's address", "gave its head's address as %q, and not %s", said, address)
 	}
+	if said := cluster.Text("status", "head", "podName"); head != nil && cluster.Condition("HeadPodReady") != nil {
+		c.require(said == head.Name(), "head.podName to be the head pod's name", "gave its head's name as %q, and not %s", said, head.Name())
+	}
 	if cluster.Condition("HeadPodReady") != nil {
 		c.condition("HeadPodReady", head.Is("Ready"), "the head pod is ready")
 	}
