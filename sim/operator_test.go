@@ -49,6 +49,15 @@ func TestAnOperatorThatCrashesFails(t *testing.T) {
 	})
 }
 
+func TestAnOperatorThatCreatesWithoutEndIsStopped(t *testing.T) {
+	needsOtherBuilds(t)
+	const hour = "\ntraffic: []\nsteps: [{sleep: 1h}]"
+	tell(t, map[string]storyCase{
+		"pods":     {body: misbehaving("pods") + hour, fails: []string{"upgrade-completes"}, says: "gets ever more pods"},
+		"clusters": {body: misbehaving("clusters") + hour, fails: []string{"upgrade-completes"}, says: "gets one new cluster after another"},
+	})
+}
+
 func TestOperatorSettings(t *testing.T) {
 	const upgrade = blueGreenService + "steps: [{wait: ready}, {rollout: ranker}]\n"
 	tell(t, map[string]storyCase{

@@ -11,6 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	rayv1 "github.com/ray-project/kuberay/ray-operator/apis/ray/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 )
 
@@ -31,6 +34,18 @@ func (r *RayServiceReconciler) Reconcile(ctx context.Context, request ctrl.Reque
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	case "garble":
 		_, _ = syscall.Write(4, []byte("\x03not a report"))
+	case "pods":
+		var pods corev1.PodList
+		if r.List(ctx, &pods) == nil && len(pods.Items) > 0 {
+			meta := metav1.ObjectMeta{GenerateName: "extra-", Namespace: request.Namespace, OwnerReferences: pods.Items[0].OwnerReferences}
+			_ = r.Create(ctx, &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: pods.Items[0].Spec.Containers, Volumes: pods.Items[0].Spec.Volumes}})
+		}
+	case "clusters":
+		var clusters rayv1.RayClusterList
+		if r.List(ctx, &clusters) == nil && len(clusters.Items) > 0 {
+			meta := metav1.ObjectMeta{GenerateName: "extra-", Namespace: request.Namespace, OwnerReferences: clusters.Items[0].OwnerReferences, Labels: clusters.Items[0].Labels}
+			_ = r.Create(ctx, &rayv1.RayCluster{ObjectMeta: meta, Spec: clusters.Items[0].Spec})
+		}
 	case "crash":
 		go panic("out of the blue")
 	case "panic":

@@ -29,9 +29,12 @@ func (r *run) stuckAt(at time.Duration, stuck history.Stuck) (violations []resul
 		if awaited.Object.Name != "" {
 			what = awaited.Object.String() + " " + what
 		}
+		expected, seen := "the run to settle", fmt.Sprintf("%s (since %s)", what, words.Time(awaited.Since))
+		if stuck.LastProgress < at {
+			expected, seen = "progress within "+r.scenario.SettleTimeout.String(), seen+", and nothing has moved since "+words.Time(stuck.LastProgress)
+		}
 		violations = append(violations, result.Violation{
-			Seconds: result.Seconds(at), Object: awaited.Object.String(), Expected: "progress within " + r.scenario.SettleTimeout.String(), Reasons: awaited.Reasons, Aspects: []string{awaited.What},
-			Seen: fmt.Sprintf("%s (since %s), and nothing has moved since %s", what, words.Time(awaited.Since), words.Time(stuck.LastProgress)),
+			Seconds: result.Seconds(at), Object: awaited.Object.String(), Expected: expected, Seen: seen, Reasons: awaited.Reasons, Aspects: []string{awaited.What},
 		})
 	}
 	if len(violations) == 0 {

@@ -41,7 +41,7 @@ func newBench(t *testing.T, keys string) *bench {
 	group.Start(history.Operator, reconcile.Launch{})
 	group.Interrupt(history.Operator)
 	b := &bench{t, &engine{
-		scenario: scenario, world: world, group: group, progress: followProgress(world), variables: map[string]any{}, edits: map[object.Ref]edit{},
+		scenario: scenario, world: world, group: group, progress: followProgress(world), runaway: watchForRunaway(world), variables: map[string]any{}, edits: map[object.Ref]edit{},
 	}, world}
 	b.programs = &programs{crds: []crdSet{b.crds("first")}}
 	return b

@@ -57,6 +57,7 @@ type engine struct {
 	world    World
 	group    Controllers
 	progress *progress
+	runaway  *runaway
 	custom   []*customCheck
 
 	variables map[string]any
@@ -99,7 +100,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (*R
 	defer world.Close()
 	e := &engine{
 		scenario: scenario, programs: programs, world: world, group: group, quietPeriod: options.QuietPeriod, setsAside: options.SetsAside,
-		progress: followProgress(world), variables: map[string]any{}, edits: map[object.Ref]edit{}, live: options.Live,
+		progress: followProgress(world), runaway: watchForRunaway(world), variables: map[string]any{}, edits: map[object.Ref]edit{}, live: options.Live,
 	}
 
 	err = e.play()
@@ -191,6 +192,9 @@ func (e *engine) advance(limit time.Duration) error {
 	}
 	if err := e.group.Step(min(limit, end)); err != nil {
 		return err
+	}
+	if found := e.runaway.found; found != nil {
+		return e.endStuck(history.Stuck{LastProgress: e.now(), Awaited: []history.Awaited{*found}})
 	}
 	e.continueDrains()
 	e.progress.update()
