@@ -15,7 +15,7 @@ func truthfulThen(wait time.Duration, changes ...func(*past)) func(*past) {
 		p.note(history.ControllerReady{Controller: history.Operator}, history.ServeChanged{Cluster: green, Status: "RUNNING", Running: 1})
 		endpointReady("true")(p)
 		p.write(history.Kubernetes, greenHead, `status: {phase: Running, podIP: 10.0.0.1, conditions: [{type: Ready, status: "True"}]}`)
-		p.write(history.Operator, green, `status: {observedGeneration: 1, head: {podIP: 10.0.0.1}, conditions: [{type: HeadPodReady, status: "True"}]}`)
+		p.write(history.Operator, green, `status: {observedGeneration: 1, head: {podIP: 10.0.0.1, podName: green-head}, conditions: [{type: HeadPodReady, status: "True"}]}`)
 		p.setStatus(`numServeEndpoints: 1, serviceStatus: Running,
 			activeServiceStatus: {trafficRoutedPercent: 100, targetCapacity: 100, applicationStatuses: {one: {status: RUNNING}}}`)
 		for _, change := range changes {
