@@ -67,7 +67,6 @@ func startProcess(ctx context.Context, launch Launch, hello *wire.Hello, patienc
 	lifeline, commands, reports, config := ends[0], ends[1], ends[2], ends[3]
 	// Fd makes a file blocking, which spares every turn a trip through the poller.
 	commands[1].Fd()
-	reports[0].Fd()
 
 	p.command = exec.Command(launch.Binary, launch.Args...)
 	p.command.Env = bareEnvironment(launch.Env, p.home)

@@ -45,12 +45,36 @@ func checkReplaceable(resource *served.Resource, catalog *served.Catalog) error 
 	return nil
 }
 
-func parse(definition string) (*served.Resource, error) {
+// header is the fields of a definition's spec, and of each of its versions.
+type header struct {
+	spec     gjson.Result
+	fields   map[string]gjson.Result
+	versions []map[string]gjson.Result
+}
+
+// headers saves reading through megabytes of schemas again for each run.
+var headers onceCache[header]
+
+func readHeader(definition string) (h header, err error) {
 	if !gjson.Valid(definition) {
-		return nil, errors.New("it is not JSON")
+		return h, errors.New("it is not JSON")
 	}
-	spec := gjson.Get(definition, "spec")
-	header := spec.Map()
+	h.spec = gjson.Get(definition, "spec")
+	h.fields = h.spec.Map()
+	for _, entry := range h.fields["versions"].Array() {
+		version := entry.Map()
+		version["schema"] = version["schema"].Get("openAPIV3Schema")
+		h.versions = append(h.versions, version)
+	}
+	return h, nil
+}
+
+func parse(definition string) (*served.Resource, error) {
+	read, err := headers.get(definition, func() (header, error) { return readHeader(definition) })()
+	if err != nil {
+		return nil, err
+	}
+	header := read.fields
 	names := header["names"]
 	resource := &served.Resource{
 		Kind:       object.Kind{Group: header["group"].Str, Kind: names.Get("kind").Str},
@@ -59,14 +83,14 @@ func parse(definition string) (*served.Resource, error) {
 		ShortNames: texts(names.Get("shortNames")),
 		Categories: texts(names.Get("categories")),
 		Namespaced: header["scope"].Str == "Namespaced",
-		Definition: spec.Raw,
+		Definition: read.spec.Raw,
 		Traits:     served.Traits{HasGeneration: true, NeedsResourceVersion: true},
 	}
 	if resource.Kind.Group == "" || resource.Kind.Kind == "" || resource.Plural == "" {
 		return nil, errors.New("it needs spec.group, spec.names.kind and spec.names.plural")
 	}
-	for _, entry := range header["versions"].Array() {
-		if err := addVersion(resource, entry.Map()); err != nil {
+	for _, entry := range read.versions {
+		if err := addVersion(resource, entry); err != nil {
 			return nil, err
 		}
 	}
@@ -82,7 +106,7 @@ func addVersion(resource *served.Resource, header map[string]gjson.Result) error
 		Name:      header["name"].Str,
 		HasStatus: header["subresources"].Get("status").IsObject(),
 	}
-	schema := header["schema"].Get("openAPIV3Schema")
+	schema := header["schema"]
 	if version.Name == "" || !schema.IsObject() {
 		return errors.New("each version needs a name and a schema")
 	}

@@ -8,6 +8,7 @@ import (
 	"bufio"
 	"encoding/gob"
 	"io"
+	"os"
 	"time"
 )
 
@@ -111,7 +112,24 @@ type Conn struct {
 
 // NewConn returns a Conn that reads from in and writes to out.
 func NewConn(in io.Reader, out io.Writer) *Conn {
+	if file, isFile := in.(*os.File); isFile {
+		in = pipe{file, file.Fd()}
+	}
 	return &Conn{encoder: gob.NewEncoder(out), decoder: gob.NewDecoder(bufio.NewReaderSize(in, 1<<16))}
+}
+
+// pipe is a file in blocking mode, which spares every turn a trip through Go's poller.
+type pipe struct {
+	file *os.File
+	fd   uintptr
+}
+
+// beforeRead is replaced on Linux. The host's files cannot have build constraints of their own.
+var beforeRead = func(uintptr) {}
+
+func (p pipe) Read(buffer []byte) (int, error) {
+	beforeRead(p.fd)
+	return p.file.Read(buffer)
 }
 
 // Message is anything that crosses a Conn.
