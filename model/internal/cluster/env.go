@@ -81,6 +81,16 @@ func (e *Env) Begin(activity Activity, delay time.Duration, done func()) *Task {
 	return task
 }
 
+// BeginRoutinely is Begin for a task whose end no controller could notice. See Clock.Routinely for idleUntil.
+func (e *Env) BeginRoutinely(activity Activity, delay time.Duration, idleUntil func() time.Duration, done func()) *Task {
+	task := e.Hold(activity)
+	task.timer = e.Clock.Routinely(e.Clock.Now()+delay, idleUntil, func() {
+		task.Stop()
+		done()
+	})
+	return task
+}
+
 // Hold holds activity as under way until the task is stopped.
 func (e *Env) Hold(activity Activity) *Task {
 	activity.Since = e.Clock.Now()

@@ -75,7 +75,25 @@ func (r *prober) recheck() {
 	if earliest := max(now, r.last+1); next < earliest {
 		next += (earliest - next + period - 1) / period * period
 	}
-	r.task = env.Begin(r.of.activity("awaits its "+r.name), next-now, r.run)
+	activity, left := r.of.activity("awaits its "+r.name), r.threshold()-r.streak
+	if left <= 2 {
+		r.task = env.Begin(activity, next-now, r.run)
+		return
+	}
+	// Until the last few, a probe only adds to the streak, so reconciles may be skipped across it.
+	r.task = env.BeginRoutinely(activity, next-now, func() time.Duration {
+		if !r.disagrees() {
+			return 0
+		}
+		return next + time.Duration(left-3)*period
+	}, r.run)
+}
+
+func (r *prober) threshold() int32 {
+	if r.passing {
+		return r.probe.FailureThreshold
+	}
+	return r.probe.SuccessThreshold
 }
 
 func (r *prober) run() {
@@ -84,11 +102,7 @@ func (r *prober) run() {
 		r.streak = 0
 		return
 	}
-	threshold := r.probe.SuccessThreshold
-	if r.passing {
-		threshold = r.probe.FailureThreshold
-	}
-	if r.streak++; r.streak < threshold {
+	if r.streak++; r.streak < r.threshold() {
 		r.recheck()
 		return
 	}

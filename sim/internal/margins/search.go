@@ -12,8 +12,8 @@ const (
 	seeds = 3
 	// closeEnough is the ratio at which two values on either side of a turn are left.
 	closeEnough = 1.15
-	// roughlyRight takes its place for a turn at more than farOut times the figure, where its exact value matters less.
-	roughlyRight, farOut = 1.4, 10
+	// roughlyRight takes its place for a turn that is a factor of farOut from the figure, where its exact value matters less.
+	roughlyRight, farOut = 1.4, 5
 )
 
 // probe is the runs at one value of a figure.
@@ -87,7 +87,7 @@ func (s *search) narrowOne() bool {
 			middle = above.value / 4
 		}
 		ratio := closeEnough
-		if below.value >= farOut*s.value {
+		if below.value >= farOut*s.value || above.value*farOut <= s.value {
 			ratio = roughlyRight
 		}
 		isWide := above.value > below.value*ratio && above.value > s.value/50 || s.unit == Nodes
