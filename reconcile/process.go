@@ -99,7 +99,7 @@ func bareEnvironment(env map[string]string, home string) []string {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		list = append(list, name+"="+env[name])
 	}
-	return append(list, "HOME="+home, "KUBECONFIG="+os.DevNull, "TZ=UTC", "GOMAXPROCS=1", "GOGC=400",
+	return append(list, "HOME="+home, "KUBECONFIG="+os.DevNull, "TZ=UTC", "GOMAXPROCS=1", "GOGC=300",
 		// synctest needs Go 1.23's timers, and client-go's jitter must repeat.
 		"GODEBUG=asynctimerchan=0,randautoseed=0")
 }

@@ -18,9 +18,14 @@ import (
 	"github.com/raysim/raysim/sim"
 )
 
+var ballast []byte
+
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300) // runs are short and their heaps small
+		// The collector waits for the heap to grow by a quarter. The ballast, which is never touched and so takes no memory,
+		// makes that rare in small runs, while large ones stay near what they need.
+		ballast = make([]byte, 320<<20)
+		debug.SetGCPercent(25)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the process at once.
