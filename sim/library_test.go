@@ -130,3 +130,24 @@ func TestLibraryPage(t *testing.T) {
 	wanted := regexp.MustCompile(marker+`(\|.*\n)*`).ReplaceAllLiteral(written, []byte(marker+table))
 	golden.Equal(t, page, string(wanted))
 }
+
+// An assertion of the symptom would fail once the problem is cured, so the symptoms that no check names are held here.
+func TestHazardsFailForTheirOwnReason(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs other builds of the operator")
+	}
+	t.Parallel()
+	for name, reason := range map[string]string{
+		"exposure-oauth-bypass":     "OAuth",
+		"exposure-suspend-original": "clusterrolebinding/lab-default-auth",
+		"proposal-origin-labels":    "RAY_SERVE_KV_TIMEOUT_S",
+		"proposal-suspend-gateway":  "deleted gateway/edge/public",
+		"proposal-suspend-orphan":   "gateway/ranker-gateway",
+	} {
+		scenario, err := scenarios.Load("library:" + name)
+		require.NoError(t, err)
+		result, err := new(Runner).Run(t.Context(), scenario)
+		require.NoError(t, err)
+		assert.Contains(t, fmt.Sprint(result.Checks), reason, name)
+	}
+}

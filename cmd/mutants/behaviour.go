@@ -24,8 +24,8 @@ type behaviour struct {
 var (
 	unsteadyField = regexp.MustCompile(`(^|\.)(message|uid|resourceVersion|generation|observedGeneration|managedFields.*|ray\.io/hash.*)"?\]?$`)
 	// Generated names, times, addresses, UIDs, node ports and places in lists.
-	unsteadyText  = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}\b|\d{4}-\d\d-\d\dT[\d:.]+Z|\b\d+\.\d+\.\d+\.\d+\b|[0-9a-f-]{36}|\b3[012]\d{3}\b|\[\d+\]`)
-	secretField   = regexp.MustCompile(`^(data|stringData)\b`)
+	unsteadyText = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}\b|\d{4}-\d\d-\d\dT[\d:.]+Z|\b\d+\.\d+\.\d+\.\d+\b|[0-9a-f-]{36}|\b3[012]\d{3}\b|\[\d+\]`)
+	secretField  = regexp.MustCompile(`^(data|stringData)\b`)
 )
 
 func behaviourOf(run *sim.Result) behaviour {

@@ -59,6 +59,9 @@ func TestAdviceProvesEachRemedy(t *testing.T) {
 	for name, remedy := range map[string]string{
 		"long-requests": "rayClusterDeletionDelaySeconds", "gpu-shortage": "add 1 node to the pool gpu", "slow-gateway": "blue/green",
 		"operator-first": "CRDs before", "llm-gpu-shortage": "add 3 nodes to the pool gpu",
+		"autoscaler-outlives-head": "version 2", "deploy-failure-not-retried": "another cluster", "failed-import-stops-autoscaling": "min_replicas",
+		"head-lost": "GCS fault tolerance", "hung-replica": "health", "initializing-timeout-is-final": "to 1h", "job-head-lost": "backoffLimit",
+		"llm-accelerator-unstated": "accelerator type", "restart-leaks-serve-config": "split the edit", "exposure-oauth-bypass": "enableIngress",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -101,7 +104,7 @@ func TestAdviceWhereNoneIsNeededOrNoneHelps(t *testing.T) {
 	assert.Equal(t, exitOK, result.code)
 	assert.Equal(t, []sim.Remedy{}, r.Advice)
 
-	result, r = study(t, "advise", scenarioFile(t, "steps: [{wait: ready}, {fault: {kind: pod-kill, role: head}}]"), "--out", t.TempDir())
+	result, r = study(t, "advise", scenarioFile(t, "steps: [{wait: ready}, {fault: {kind: proxy-down, role: worker}}]"), "--out", t.TempDir())
 	assert.Equal(t, exitFailed, result.code)
 	assert.Empty(t, r.Advice)
 	assert.Contains(t, result.stdout, "Tried, and not enough")

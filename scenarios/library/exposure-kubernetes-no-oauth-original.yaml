@@ -6,5 +6,4 @@ addons:
 manifests: [manifests/exposure-cluster.yaml]
 steps:
   - wait: ready
-  - assert: calls("dashboard-exposure", "patch ingresses") > 0 && size(objects("ingress")) == 0
 expect: {fail: [dashboard-exposed]}

@@ -8,5 +8,4 @@ manifests: [manifests/exposure-cluster.yaml]
 steps:
   - patch: {target: raycluster/lab, merge: {spec: {headGroupSpec: {enableIngress: true}}}}
   - wait: ready
-  - assert: size(objects("route")) == 2 && objects("route").exists(r, r.spec.to.name == "lab-head-svc")
 expect: {fail: [dashboard-exposed]}

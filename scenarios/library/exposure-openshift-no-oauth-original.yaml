@@ -7,6 +7,4 @@ addons:
 manifests: [manifests/exposure-cluster.yaml]
 steps:
   - wait: ready
-  - assert: size(objects("route")) == 0 && size(objects("ingress")) == 0
-  - assert: '!objects("events.events.k8s.io").exists(e, e.reportingController == "dashboard-exposure")'
 expect: {fail: [dashboard-exposed]}

@@ -9,5 +9,5 @@ steps:
   - wait: ready
   - patch: {target: raycluster/lab, merge: {spec: {suspend: true}}}
   - wait: settled
-  - assert: size(objects("pod")) == 0 && present("route/ray-dashboard-lab") && present("clusterrolebinding/lab-default-auth")
+  - assert: size(objects("pod")) == 0
 expect: {fail: [no-orphans]}

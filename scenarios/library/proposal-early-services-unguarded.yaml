@@ -12,6 +12,5 @@ steps:
   - let: {old: service.status.activeServiceStatus.rayClusterName}
   - rollout: ranker
   - sleep: 15s
-  - assert: object("service/ranker-serve-svc").spec.selector["ray.io/cluster"] == ""
-  - assert: object("raycluster/" + old).status.state == "ready" && request(service, "/").status == 0
+  - assert: object("raycluster/" + old).status.state == "ready"
 expect: {fail: [selector-kept, no-dropped-requests]}

@@ -13,5 +13,4 @@ steps:
   - replace: {target: rayservice/embedder, from: batch, to: web}
   - wait: settled
   - assert: objects("httproute").map(r, r.spec.parentRefs[0].sectionName) == ["web", "web"]
-  - assert: request(service, "/").cluster == request(object("rayservice/embedder"), "/").cluster
 expect: {fail: [service-reachable]}

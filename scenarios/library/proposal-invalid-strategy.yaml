@@ -6,9 +6,7 @@ operator: {release: v1.4.0, overrides: [overrides/variable_beats_strategy.go]}
 manifests: [manifests/ranker.yaml]
 steps:
   - wait: ready
-  - let: {old: service.status.activeServiceStatus.rayClusterName}
   - patch: {target: rayservice/ranker, merge: {spec: {upgradeStrategy: {type: BlueGreenUpgrade}}}}
   - replace: {target: rayservice/ranker, from: "ranker:1.0", to: "ranker:1.1"}
   - sleep: 1m
-  - assert: service.spec.upgradeStrategy.type == "BlueGreenUpgrade" && request(service, "/").cluster == old
 expect: {fail: [spec-accepted, spec-applied]}

@@ -7,5 +7,4 @@ manifests: [manifests/ranker.yaml]
 steps:
   - wait: ready
   - assert: request(service, "/").status == 200
-  - assert: objects("pod").filter(p, p.spec.containers[0].env.exists(e, e.name == "RAY_SERVE_KV_TIMEOUT_S")).size() == 0
 expect: {fail: [origin-labels]}

@@ -6,10 +6,8 @@ operator: {release: v1.2.2}
 manifests: [manifests/ranker.yaml]
 steps:
   - wait: ready
-  - let: {old: service.status.activeServiceStatus.rayClusterName}
   - operator: {release: v1.4.0, overrides: [overrides/variable_beats_strategy.go]}
   - sleep: 1m
   - replace: {target: rayservice/ranker, from: "ranker:1.0", to: "ranker:1.1"}
   - sleep: 2m
-  - assert: request(service, "/").cluster == old && size(objects("raycluster")) == 1
 expect: {fail: [spec-applied]}

@@ -12,5 +12,4 @@ steps:
   - patch: {target: rayservice/ranker, merge: {spec: {suspend: true}}}
   - sleep: 1m
   - assert: condition(service, "Suspended")
-  - assert: '!present("gateway/edge/public") && request(object("rayservice/embedder"), "/").status != 200'
 expect: {fail: [foreign-objects-untouched, no-dropped-requests, service-reachable]}

@@ -16,5 +16,4 @@ steps:
   - patch: {target: rayservice/ranker, merge: {spec: {suspend: true}}}
   - wait: settled
   - assert: condition(service, "Suspended") && present("gateway/edge/public")
-  - assert: present("gateway/ranker-gateway")
 expect: {fail: [no-orphans]}

@@ -40,7 +40,7 @@ func laddersFor(scenario *scenarios.Scenario, run *result.Result, r runner.Runne
 			}
 		}
 	}
-	return slices.Concat(f.operatorChanges(), f.strategyChanges(), f.serviceChanges(), f.clusterChanges())
+	return slices.Concat(f.operatorChanges(), f.strategyChanges(), f.serviceChanges(), f.recoveryChanges(), f.clusterChanges())
 }
 
 // concerns takes a service's name, or a step's target.

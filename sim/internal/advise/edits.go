@@ -32,13 +32,22 @@ func (f findings) eachService(s *scenarios.Scenario, visit func(o object.Object,
 		}
 		return o
 	})
-	for _, step := range s.Steps {
+	eachMergePatch(s.Steps, func(target string, patch object.Object) object.Object {
+		if f.concerns(target) {
+			return visit(patch, true)
+		}
+		return patch
+	})
+}
+
+func eachMergePatch(steps []scenarios.Step, visit func(target string, patch object.Object) object.Object) {
+	for _, step := range steps {
 		var patch object.Object
-		if step.Patch == nil || !f.concerns(step.Patch.Target) || json.Unmarshal(step.Patch.Merge, &patch) != nil {
+		if step.Patch == nil || json.Unmarshal(step.Patch.Merge, &patch) != nil {
 			continue
 		}
 		before, _ := json.Marshal(patch)
-		if after, _ := json.Marshal(visit(patch, true)); !bytes.Equal(before, after) {
+		if after, _ := json.Marshal(visit(step.Patch.Target, patch)); !bytes.Equal(before, after) {
 			step.Patch.Merge = after
 		}
 	}
@@ -66,7 +75,20 @@ func (f findings) rewriteServeConfig(rewrite func(string) string) func(*scenario
 			}
 			return o
 		})
+		for _, step := range setUp(s) {
+			if step.Replace != nil && f.concerns(step.Replace.Target) {
+				step.Replace.From, step.Replace.To = rewrite(step.Replace.From), rewrite(step.Replace.To)
+			}
+		}
 	}
+}
+
+// setUp returns the steps before any time passes, which only shape what is deployed first.
+func setUp(s *scenarios.Scenario) []scenarios.Step {
+	if first := slices.IndexFunc(s.Steps, waits); first >= 0 {
+		return s.Steps[:first]
+	}
+	return s.Steps
 }
 
 func all(edits ...func(*scenarios.Scenario)) func(*scenarios.Scenario) {
@@ -111,6 +133,21 @@ func afterEachEdit(s *scenarios.Scenario, added ...scenarios.Step) {
 	for i := len(s.Steps) - 1; i > first && first >= 0; i-- {
 		if isEdit(s.Steps[i]) && (i+1 == len(s.Steps) || !isEdit(s.Steps[i+1])) {
 			s.Steps = slices.Insert(s.Steps, i+1, added...)
+		}
+	}
+}
+
+// lastEditFirst takes the last of several edits that are made together, and makes it on its own before the others.
+func lastEditFirst(s *scenarios.Scenario) {
+	for end := len(s.Steps); end > len(setUp(s)); end-- {
+		start := end
+		for start > 0 && s.Steps[start-1].Replace != nil {
+			start--
+		}
+		if end-start > 1 {
+			settled := scenarios.Step{Wait: &scenarios.Wait{State: scenarios.Settled}}
+			s.Steps = slices.Concat(s.Steps[:start], []scenarios.Step{s.Steps[end-1], settled}, s.Steps[start:end-1], s.Steps[end:])
+			return
 		}
 	}
 }

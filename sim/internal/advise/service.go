@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/raysim/raysim/internal/checkname"
@@ -27,12 +28,13 @@ func (f findings) strategyChanges() []ladder {
 		when(f.anyService(func(o object.Object) bool {
 			return rayservice.Strategy(o) != "" && rayservice.Strategy(o) != "NewCluster"
 		}),
-			change{"blue-green", "upgrade blue/green, with upgradeStrategy.type NewCluster", f.set(nil, map[string]any{"type": "NewCluster"}, "upgradeStrategy")}),
+			change{"blue-green", "upgrade blue/green, with upgradeStrategy.type NewCluster and clients on the serve Service", f.set(nil, map[string]any{"type": "NewCluster"}, "upgradeStrategy")}),
 		when(!incremental && len(f.scenario.Cluster.Nodes) > 0 && f.failed(checkname.UpgradeCompletes) || !incremental && f.failed(checkname.NoDroppedRequests), surges...),
 		when(incremental, option("maxSurgePercent", 10), option("maxSurgePercent", 20), option("maxSurgePercent", 50), option("maxSurgePercent", 100)),
 		when(incremental, option("stepSizePercent", 10), option("stepSizePercent", 5)),
 		when(incremental && f.failed(checkname.NoDroppedRequests), option("intervalSeconds", 30), option("intervalSeconds", 120)),
 		{{"one-at-a-time", "let each upgrade finish before the next edit", settleBefore(isEdit)}},
+		when(f.failed(checkname.ServeConfigIsolated), change{"split-edit", "split the edit, and let its last part finish before the rest", lastEditFirst}),
 	}
 }
 
@@ -83,7 +85,7 @@ func (f findings) serviceChanges() []ladder {
 		when(dropped, linger(max(inGrace, 90)), linger(max(2*inGrace, 300))),
 		when(f.anyService(has(exclude)), change{"serving-head", "let the head take requests, by unsetting " + exclude, f.set(has(exclude), false, exclude)}),
 		when(dropped && !f.anyService(has(exclude)), change{"spared-head", "keep requests off the head, with " + exclude, f.set(nil, true, exclude)}),
-		when(f.anyService(has(ingress...)), change{"no-ingress", "unset enableIngress", f.set(has(ingress...), false, ingress...)}),
+		{{"no-ingress", "unset enableIngress", all(f.set(has(ingress...), false, ingress...), withoutClusterIngress)}},
 		{{"proxies", "run a Serve proxy on every node", f.rewriteServeConfig(func(text string) string { return headOnly.ReplaceAllString(text, "${1}EveryNode") })}},
 		when(f.failed(checkname.SpecApplied, checkname.NoDroppedRequests, checkname.ServeConfigApplied),
 			change{"new-cluster", "change the pod template in the same edit, so that it goes to a new cluster", f.rollOut}),
@@ -95,10 +97,18 @@ func (f findings) serviceChanges() []ladder {
 var (
 	headOnly     = regexp.MustCompile(`(proxy_location"?:\s*"?)HeadOnly`)
 	replicaCount = regexp.MustCompile(`((?:num|min|max)_replicas"?:\s*)(\d+)`)
+	mostInBlock  = regexp.MustCompile(`(?m)^( +)max_replicas: (\d+)`)
+	mostInFlow   = regexp.MustCompile(`[{,] *("?)max_replicas"?: *(\d+)`)
 	replicaRange = regexp.MustCompile(`(min_replicas"?:\s*)\d+((?s:.*?)max_replicas"?:\s*)(\d+)`)
 )
 
-func warmed(text string) string { return replicaRange.ReplaceAllString(text, "${1}${3}${2}${3}") }
+func warmed(text string) string {
+	if strings.Contains(text, "min_replicas") {
+		return replicaRange.ReplaceAllString(text, "${1}${3}${2}${3}")
+	}
+	text = mostInBlock.ReplaceAllString(text, "${1}min_replicas: ${2}\n$0")
+	return mostInFlow.ReplaceAllString(text, `$0, ${1}min_replicas${1}: ${2}`)
+}
 
 func (f findings) moreReplicas(factor int) change {
 	return change{"replicas", fmt.Sprintf("run %d times the replicas, and workers for them", factor), all(
@@ -119,6 +129,18 @@ func (f findings) moreReplicas(factor int) change {
 			})
 		},
 	)}
+}
+
+// withoutClusterIngress is for standalone RayClusters.
+func withoutClusterIngress(s *scenarios.Scenario) {
+	unset := func(o object.Object) object.Object {
+		if path := []string{"spec", "headGroupSpec", "enableIngress"}; o.Bool(path...) {
+			return o.With(false, path...)
+		}
+		return o
+	}
+	eachManifest(s, object.RayCluster, unset)
+	eachMergePatch(setUp(s), func(_ string, patch object.Object) object.Object { return unset(patch) })
 }
 
 // rollOut is for a change that started no cluster.
