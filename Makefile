@@ -2,6 +2,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 PACKAGES := ./...
 # The first release, with which make bench compares.
 BASELINE := e33d68b
+BENCH := RAYSIM="$(CURDIR)/bin/raysim" RAYSIM_BASELINE="$(CURDIR)/bin/raysim-baseline" go test ./cmd/raysim -run '^$$' -timeout 60m
 
 .PHONY: help build operators test lint conformance record browser bench mutants update dist clean
 
@@ -42,7 +43,8 @@ bench: build ## Measure the figures in docs/performance.md
 	go build -C bin/baseline-source -o ../raysim-baseline ./cmd/raysim
 	rm -rf bin/baseline-source
 	bin/raysim-baseline operators build
-	RAYSIM="$(CURDIR)/bin/raysim" RAYSIM_BASELINE="$(CURDIR)/bin/raysim-baseline" go test -run '^$$' -bench . -benchtime 5x -timeout 60m ./cmd/raysim
+	$(BENCH) -bench . -skip Large -benchtime 5x
+	$(BENCH) -bench Large -benchtime 1x
 
 mutants: ## Measure how many mutants of KubeRay the library catches; SEED and COUNT choose which
 	go run ./cmd/mutants -seed $(or $(SEED),1) -count $(or $(COUNT),100) $(MUTANTS_FLAGS)

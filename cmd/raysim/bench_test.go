@@ -19,9 +19,8 @@ import (
 	"github.com/raysim/raysim/sim"
 )
 
-// These benchmarks run the binaries that RAYSIM and RAYSIM_BASELINE name, as users do.
-// Each pair is measured turn and turn about, so that
-// a machine that slows down affects both sides, and each figure is the median of the iterations.
+// These benchmarks run the binaries that RAYSIM and RAYSIM_BASELINE name, as users do. Each pair is measured in turn,
+// so that a machine that slows down affects both sides, and each figure is the median of the iterations.
 
 // sample is one run of the binary.
 type sample struct {
@@ -145,10 +144,12 @@ func BenchmarkStart(b *testing.B) {
 	againstBaseline(b, "run", "blue-green", "--set", "maxDuration=1ms")
 }
 
-func BenchmarkFleet(b *testing.B) {
+// BenchmarkLargeFleet drops a few requests: with so many services, KubeRay's passes are as far apart as in shift-on-stale-status.
+func BenchmarkLargeFleet(b *testing.B) {
 	file := workload(b, "incremental", 100, 10, 0)
 	medians(b, func() map[string]float64 {
-		s := passing(b, file)
+		s := measure(b, "RAYSIM", "run", file)
+		require.Equal(b, sim.Passed, s.Check("upgrade-completes").Status)
 		return map[string]float64{"MB": s.megabytes(), "s": s.process.Seconds()}
 	})
 }
@@ -165,7 +166,7 @@ func BenchmarkQueue(b *testing.B) {
 	})
 }
 
-func BenchmarkPods(b *testing.B) {
+func BenchmarkLargeCluster(b *testing.B) {
 	cluster := func(workers int) string {
 		return workloadFile(b, fmt.Sprintf(`manifests: [library:manifests/ranker.yaml]
 steps:
@@ -181,6 +182,12 @@ steps:
 		return map[string]float64{
 			"2000/200-engine-cpu": large.Cost.EngineCPUSeconds / small.Cost.EngineCPUSeconds, "s": large.Cost.WallSeconds, "MB": large.megabytes(),
 		}
+	})
+}
+
+func BenchmarkLargeMargins(b *testing.B) {
+	medians(b, func() map[string]float64 {
+		return map[string]float64{"s": measure(b, "RAYSIM", "margins", "incremental").process.Seconds()}
 	})
 }
 
