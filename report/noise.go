@@ -70,6 +70,9 @@ func (d *RunDiff) excuseNoise(before, after *sim.Result, tolerance float64) {
 // Recheck runs a scenario again with other seeds for as long as all that is worse in its run could be noise, and keeps
 // those runs in OtherSeeds for Diff. A seed that ends in an error excuses nothing. It may be called from many goroutines.
 func (c Comparison) Recheck(run *sim.Result, again func(seed int64) (*sim.Result, error)) {
+	if run.WidestRangeSeconds > smallShift {
+		return // another seed is then no small shift, and its luck could hide a rise that every seed has
+	}
 	i := slices.IndexFunc(c.Baseline.Runs, func(before *sim.Result) bool { return idOf(before).key() == idOf(run).key() })
 	for tried := int64(1); i >= 0 && tried <= mostOtherSeeds; tried++ {
 		diff := compareRuns(c.Baseline.Runs[i], run, c.Tolerance)

@@ -50,6 +50,13 @@ func TestMoreSeedsTellNoiseFromARealRise(t *testing.T) {
 	}
 }
 
+func TestNoSeedIsTriedWhereItWouldDrawVeryDifferentDelays(t *testing.T) {
+	before, after := outage(10), outage(20)
+	after.WidestRangeSeconds = 170
+	report.Comparison{Baseline: report.New(before), Tolerance: 0.1}.Recheck(after, func(int64) (*sim.Result, error) { return outage(5), nil })
+	assert.True(t, isRegression(t, before, after))
+}
+
 func TestNoSeedExcusesACheckThatUsedToPass(t *testing.T) {
 	before, after := runWith("a", sim.Passed), runWith("a", sim.Failed)
 	after.OtherSeeds = []*sim.Result{runWith("a", sim.Passed)}

@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/raysim/raysim/internal/defaults"
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/model/history"
@@ -24,6 +26,10 @@ func (v *validator) checkOperator(operator Operator, path keyPath) {
 	}
 	v.checkRelease(operator.Release, path.key("release"))
 	v.checkEnv(operator.Env, path.key("env"))
+	var config struct{ APIVersion, Kind string }
+	if operator.Config != "" && (yaml.Unmarshal([]byte(operator.Config), &config) != nil || config.APIVersion == "" || config.Kind == "") {
+		v.fail(path.key("config"), "expected the text of a configuration file, in YAML with an apiVersion and a kind")
+	}
 	for i, override := range operator.Overrides {
 		if filepath.Ext(override.Path) != ".go" {
 			v.fail(path.key("overrides").index(i), "%s is not a Go file", override.Path)

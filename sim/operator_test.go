@@ -154,3 +154,27 @@ func TestBadOverrides(t *testing.T) {
 		assert.Regexp(t, says, err.Error())
 	}
 }
+
+func TestTheOperatorWritesNoLogFile(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "operator.log")
+	for _, operator := range []string{
+		"{args: [--log-file-path=" + log + "]}", "{args: [--log-file-path, " + log + ", --qps=50]}",
+		`{config: "{apiVersion: config.ray.io/v1alpha1, kind: Configuration, logFile: ` + log + `}"}`,
+	} {
+		result, err := sharedRunner.Run(t.Context(), scenarioOf(t, blueGreenService+"operator: "+operator))
+		require.NoError(t, err)
+		assert.Empty(t, result.Failures())
+		assert.NoFileExists(t, log)
+	}
+}
+
+func TestAnOperatorsConfigIsAFilesTextAndNotItsPath(t *testing.T) {
+	_, err := scenarios.Parse([]byte("apiVersion: raysim/v1\nkind: Scenario\n"+blueGreenService+"operator: {config: ./operator.yaml}"), "s.yaml")
+	assert.ErrorContains(t, err, "expected the text of a configuration file")
+}
+
+func TestNoPassIsSkippedUnderAnExpressionThatCouldTell(t *testing.T) {
+	result, err := sharedRunner.Run(t.Context(), scenarioOf(t, blueGreenService+`steps: [{wait: ready}, {wait: {until: 'calls("kuberay", "get ray") > 100'}}]`))
+	require.NoError(t, err)
+	assert.Zero(t, result.Cost.SkippedPasses)
+}

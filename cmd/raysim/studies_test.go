@@ -109,3 +109,15 @@ func TestAdviceWhereNoneIsNeededOrNoneHelps(t *testing.T) {
 	assert.Empty(t, r.Advice)
 	assert.Contains(t, result.stdout, "Tried, and not enough")
 }
+
+func TestAdviceKeepsTheEditAndReachesWhatASetUpPatchSets(t *testing.T) {
+	t.Parallel()
+	const slow = "traffic: [{rps: 0.5, latency: 80s, timeout: 5m}]\n"
+	delays := func(steps string) bool {
+		_, r := study(t, "advise", scenarioFile(t, slow+"steps: "+steps), "--out", t.TempDir())
+		require.Equal(t, sim.Fail, r.Runs[0].Verdict)
+		return slices.ContainsFunc(r.Advice, func(found sim.Remedy) bool { return found.Name == "deletion-delay" })
+	}
+	assert.True(t, delays("[{patch: {target: rayservice/ranker, json: [{op: add, path: /spec/rayClusterDeletionDelaySeconds, value: 5}]}}, {wait: ready}, {sleep: 2m}, {rollout: ranker}]"))
+	assert.False(t, delays("[{wait: ready}, {sleep: 2m}, {patch: {target: rayservice/ranker, merge: {spec: {rayClusterDeletionDelaySeconds: 5}}}}, {rollout: ranker}]"))
+}

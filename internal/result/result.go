@@ -85,6 +85,8 @@ type Result struct {
 
 	// OtherSeeds holds the abridged runs that were made to tell a regression from noise.
 	OtherSeeds []*Result `json:"otherSeeds,omitempty"`
+	// WidestRangeSeconds is the most by which another seed could change one of the run's delays.
+	WidestRangeSeconds float64 `json:"-"`
 
 	Cost Cost `json:"cost"`
 	// Logs and History are kept only if the Runner asks for them.

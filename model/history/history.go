@@ -65,6 +65,8 @@ type History struct {
 	Assumptions []Assumption
 	// Delays are those that the run drew on, in the order of their first use.
 	Delays []Delay
+	// WidestRange is the most by which another seed could change one of the delays that were drawn.
+	WidestRange time.Duration
 
 	clock     *clock.Clock
 	assumed   map[string]bool

@@ -67,6 +67,7 @@ func (e *Env) Draw(stream string, delay spec.Delay) time.Duration {
 		return delay.Min
 	}
 	e.Stir()
+	e.History.WidestRange = max(e.History.WidestRange, delay.Max-delay.Min)
 	// Whole milliseconds keep reports readable.
 	return delay.Min + time.Duration(random.Int64N(int64(delay.Max-delay.Min)+1)).Truncate(time.Millisecond)
 }

@@ -84,7 +84,7 @@ func (s *search) extend(starts []*trial) (tried []*trial, problem error) {
 	var climbs []climb
 	for _, start := range starts {
 		for _, l := range laddersFor(start.played, start.runs[len(start.runs)-1], s.runner) {
-			if l = slices.DeleteFunc(l, start.hasAlready); len(l) > 0 {
+			if l = slices.DeleteFunc(l, start.rulesOut); len(l) > 0 {
 				climbs = append(climbs, climb{from: start, ladder: l})
 			}
 		}
@@ -136,7 +136,10 @@ func (s *search) advice(all []*trial) (*Advice, []*result.Result) {
 		bGPUs, bSeconds := b.cost()
 		return cmp.Or(cmp.Compare(aGPUs, bGPUs), cmp.Compare(*cmp.Or(aSeconds, new(0.0)), *cmp.Or(bSeconds, new(0.0))))
 	})
-	for _, t := range passing {
+	for i, t := range passing {
+		if slices.ContainsFunc(passing[:i], func(cheaper *trial) bool { return slices.Equal(cheaper.topics(), t.topics()) }) {
+			continue
+		}
 		remedy := Remedy{Summary: t.summary(), Name: t.name(), Scenario: t.proof, Diff: difference(s.base.Played, t.played)}
 		remedy.PeakGPUs, remedy.UpgradeSeconds = t.cost()
 		for _, run := range t.runs {

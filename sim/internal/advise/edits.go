@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/scenarios"
@@ -63,6 +64,18 @@ func (f findings) set(test func(object.Object) bool, value any, path ...string) 
 			}
 			return o.With(value, path...)
 		})
+		for _, step := range setUp(s) {
+			var operations []object.Object
+			if step.Patch == nil || !f.concerns(step.Patch.Target) || json.Unmarshal(step.Patch.JSON, &operations) != nil {
+				continue
+			}
+			for _, operation := range operations {
+				if operation.Text("path") == "/"+strings.Join(path, "/") && operation["value"] != nil {
+					operation["value"] = value
+					step.Patch.JSON, _ = json.Marshal(operations)
+				}
+			}
+		}
 	}
 }
 

@@ -31,11 +31,12 @@ func (t *trial) rewrite(scenario *scenarios.Scenario) (*scenarios.Scenario, erro
 	return scenario, nil
 }
 
-// hasAlready reports whether a change would change nothing, or is of a topic that the trial has.
-func (t *trial) hasAlready(c change) bool {
+// rulesOut reports whether a change is of a topic that the trial has, would change nothing, or would alter the user's edit.
+func (t *trial) rulesOut(c change) bool {
 	changed := t.played.Clone()
 	c.apply(changed)
-	return slices.ContainsFunc(t.changes, func(own change) bool { return own.topic == c.topic }) || textOf(changed) == textOf(t.played)
+	return slices.ContainsFunc(t.changes, func(own change) bool { return own.topic == c.topic }) || textOf(changed) == textOf(t.played) ||
+		!intentOf(changed).IsSuperset(intentOf(t.played))
 }
 
 func (s *search) try(from *trial, c change) (*trial, error) {
@@ -109,18 +110,20 @@ func (t *trial) summary() string {
 	return strings.Join(parts, "; and ")
 }
 
-func (t *trial) name() string {
-	var topics []string
+func (t *trial) topics() (topics []string) {
 	for _, c := range t.changes {
 		topics = append(topics, c.topic)
 	}
-	return strings.Join(topics, "-and-")
+	slices.Sort(topics)
+	return topics
 }
+
+func (t *trial) name() string { return strings.Join(t.topics(), "-and-") }
 
 func (t *trial) outcome() string {
 	switch {
 	case t.refusal != nil:
-		return "it does not fit the scenario: " + t.refusal.Error()
+		return "the scenario no longer works with it: " + t.refusal.Error()
 	case t.passes():
 		return "it passes"
 	case t.last().Verdict == result.Pass:

@@ -89,6 +89,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (*R
 	if options.Started != nil {
 		options.Started()
 	}
+	options.EveryPass = options.EveryPass || watchesEachPass(scenario)
 	world, group, err := options.stage(ctx, model.Config{
 		Seed: scenario.Seed, Cluster: scenario.Cluster, NodeObjects: nodeObjects(scenario), Timing: scenario.Timing, Serve: scenario.Serve,
 		Traffic: scenario.Traffic, TrafficOutlivesServices: options.TrafficOutlivesServices,

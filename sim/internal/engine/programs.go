@@ -130,7 +130,7 @@ func (p preparer) launch(operator scenarios.Operator) (reconcile.Launch, error) 
 		err = &scenarios.Error{Position: scenarios.Position{File: bad.Path, Line: bad.Line}, Cause: bad.Cause}
 	}
 	launch := reconcile.Launch{Binary: binary, Version: program.String(), Args: operator.Args, Env: program.Environment(operator.Env), Config: operator.Config}
-	return launch, unhostable(err, operator.Position)
+	return withoutLogFile(launch), unhostable(err, operator.Position)
 }
 
 func (p preparer) crdSets(crds scenarios.CRDs) (sets []crdSet, err error) {
@@ -187,7 +187,7 @@ func (e *engine) startOperator(launch reconcile.Launch) {
 		e.world.History().Assume(history.Assumption{Text: "The operator's admission webhooks are not called"})
 	}
 	if launch.Config != "" {
-		e.world.History().Assume(history.Assumption{Text: "Whatever the operator's configuration adds to pods does no harm, apart from the resources that it requests (operator.config)"})
+		e.world.History().Assume(history.Assumption{Text: "Whatever the operator's configuration adds to pods does no harm, apart from the resources that it requests. KubeRay ignores keys that it does not know (operator.config)"})
 	}
 	if e.live != nil {
 		// A dump may come from a simulated run, whose names must not be drawn again.

@@ -22,7 +22,8 @@ func summarize(scenario *scenarios.Scenario, record *history.History, change che
 	endedAt, ended, _ := history.Last[history.Ended](record)
 	r := &result.Result{
 		Scenario: scenario.Name, Description: scenario.Description, Seed: scenario.Seed, Digest: record.Digest(),
-		VirtualSeconds: result.Seconds(endedAt), Varied: map[string]string{}, Calls: map[string]map[string]int{},
+		WidestRangeSeconds: record.WidestRange.Seconds(),
+		VirtualSeconds:     result.Seconds(endedAt), Varied: map[string]string{}, Calls: map[string]map[string]int{},
 		Skew: story.Skews(record), Series: story.Plot(record), Timeline: append([]result.Event{}, story.Timeline(record)...),
 	}
 	r.Metrics, r.Services = story.Measure(change.Split(record).Since)
