@@ -70,6 +70,8 @@ steps:
   - rollout: ranker
   - sleep: 10s
   - assert: size(objects("raycluster")) == 1 && size(objects("lease")) == 1`, also: clustersCreated(2)},
+		"an edit before the first cluster is ready only leaves observedGeneration behind": {body: blueGreenService + `
+steps: [{sleep: 3s}, {replace: {target: rayservice/ranker, from: "threshold: 1", to: "threshold: 2"}}]`, says: "observedGeneration"},
 		"a step keeps the keys that it leaves out": {body: blueGreenService + `
 operator: {env: {ENABLE_ZERO_DOWNTIME: "false"}}
 steps: [{wait: ready}, {operator: {args: [--reconcile-concurrency=2]}}, {rollout: ranker}]`, says: "zero-downtime upgrades are off", also: clustersCreated(1)},

@@ -59,7 +59,8 @@ func (c *claims) ofService() {
 	service := c.of
 	active, pending := rayservice.Active(service), rayservice.Pending(service)
 	endpoints, clusters := c.endpoints(service), c.owned(service.Ref(), object.RayCluster)
-	c.generation(service.Int("status", "observedGeneration"), "its status", rayservice.Suspended(service))
+	// KubeRay writes no status for a new generation alone, and only a Ready service has a condition that changes with it.
+	c.generation(service.Int("status", "observedGeneration"), "its status", rayservice.Suspended(service) || !service.Is("Ready"))
 	if service.Is("Ready") {
 		c.generation(service.Condition("Ready").Int("observedGeneration"), "Ready", false)
 	}
