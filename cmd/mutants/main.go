@@ -72,6 +72,9 @@ func measure(ctx context.Context) (err error) {
 		printing.Lock()
 		defer printing.Unlock()
 		if fates[m.kind][outcome]++; ctx.Err() == nil {
+			if m.kind == harmless && (outcome == survived || outcome == unchanged) {
+				outcome = "no alarm"
+			}
 			fmt.Printf("%-11s %s\n%19s%s\n", outcome, m, "", detail)
 		}
 		return ctx.Err()

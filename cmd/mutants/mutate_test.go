@@ -20,6 +20,7 @@ func f(n int, err error) bool {
 	if n > 1 && ready {
 		n = n - 1
 	}
+	limit := 1<<63 - 1
 	return false
 }
 `
