@@ -24,7 +24,7 @@ var repository = os.DirFS("../..")
 func sources(t *testing.T) map[string]*ast.File {
 	files := map[string]*ast.File{}
 	require.NoError(t, fs.WalkDir(repository, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() && slices.Contains([]string{"testdata", "library", "dist", ".git"}, entry.Name()) {
+		if err != nil || entry.IsDir() && slices.Contains([]string{"testdata", "library", "bin", "dist", ".git"}, entry.Name()) {
 			return fs.SkipDir
 		}
 		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
