@@ -104,7 +104,7 @@ func TestAdviceWhereNoneIsNeededOrNoneHelps(t *testing.T) {
 	assert.Equal(t, exitOK, result.code)
 	assert.Equal(t, []sim.Remedy{}, r.Advice)
 
-	result, r = study(t, "advise", scenarioFile(t, "steps: [{wait: ready}, {fault: {kind: proxy-down, role: worker}}]"), "--out", t.TempDir())
+	result, r = study(t, "advise", scenarioFile(t, "steps: [{wait: ready}, {sleep: 5s}, {fault: {kind: pod-kill, role: worker}}]"), "--out", t.TempDir())
 	assert.Equal(t, exitFailed, result.code)
 	assert.Empty(t, r.Advice)
 	assert.Contains(t, result.stdout, "Tried, and not enough")
