@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -18,9 +19,8 @@ import (
 	"github.com/raysim/raysim/sim"
 )
 
-var ballast []byte
-
 func main() {
+	var ballast []byte
 	if os.Getenv("GOGC") == "" {
 		// The collector waits for the heap to grow by a quarter. The ballast, which is never touched and so takes no memory,
 		// makes that rare in small runs, while large ones stay near what they need.
@@ -30,7 +30,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the process at once.
 	context.AfterFunc(ctx, stop)
-	os.Exit(int(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
+	code := execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(int(code))
 }
 
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) exitCode {
