@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-
 	"sigs.k8s.io/yaml"
 
 	"github.com/raysim/raysim/internal/defaults"
