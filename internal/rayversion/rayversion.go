@@ -27,6 +27,8 @@ type Behaviour struct {
 
 	// AutoscalingKeepsReplicas is whether a deployment can gain or lose its autoscaling_config without a restart.
 	AutoscalingKeepsReplicas bool
+	// TimeoutEditsSpareReplicas is whether new health check settings, or a new graceful_shutdown_timeout_s, reconfigure no replica.
+	TimeoutEditsSpareReplicas bool
 	// AutoscalesDuringImport is whether Serve's autoscaler goes on during an import, and after a failed one.
 	AutoscalesDuringImport bool
 	// ServesAfterFailedStart is whether old replicas still get requests once Serve has given up on a new constructor.
@@ -55,6 +57,7 @@ var Default = Version{2, 52}
 func Releases() []Release {
 	v39 := Behaviour{AutoscalerV1: true, AutoscalerNeedsCPULimit: true, AutoscalingKeepsReplicas: true, ServesAfterFailedStart: true}
 	v39.AutoscalerDropsNeededNodes, v39.AutoscalesDuringImport, v39.EarlyConfig = true, true, true
+	v39.TimeoutEditsSpareReplicas = true
 
 	v54 := Behaviour{JoinTimeout: time.Hour, LabelSelector: true, LLMTargetOngoingRequests: 1e9, ExternalScaler: true}
 
@@ -64,9 +67,9 @@ func Releases() []Release {
 	// Assumed, so as to raise no false alarm. Such an archive is also a blind spot.
 	v56.TarArchives = true
 
-	// Ray's pull request 64454.
+	// Ray's pull requests 64454 and 64636.
 	v57 := v56
-	v57.DrainOnSIGTERM = 30 * time.Second
+	v57.DrainOnSIGTERM, v57.TimeoutEditsSpareReplicas = 30*time.Second, true
 
 	return []Release{{Version{2, 39}, v39}, {Default, Behaviour{}}, {Version{2, 54}, v54}, {Version{2, 56}, v56}, {Version{2, 57}, v57}}
 }

@@ -147,6 +147,20 @@ func TestGainingAutoscalingRestartsNothingInAnOlderRay(t *testing.T) {
 	}
 }
 
+func TestQuickerChecksFindAHungReplicaOnlyIfTheEditSparesIt(t *testing.T) {
+	for spares, made := range map[bool]int{false: 1, true: 2} {
+		b := newBench(t, 2)
+		b.options.Ray.TimeoutEditsSpareReplicas = spares
+		b.deploy("null", "health_check_period_s: 3600")
+		_, found := b.Hang("", "", func(string) bool { return true }, Forever)
+		require.True(t, found)
+		b.put(oneDeployment("null", "health_check_period_s: 1"))
+		b.run(2 * time.Hour)
+		assert.Equal(t, made, b.replicasMade)
+		assert.Equal(t, spares, b.state() == "RUNNING HEALTHY 1/1", b.state())
+	}
+}
+
 func TestAConfigDuringAnImportStartsItAgain(t *testing.T) {
 	b := newBench(t, 2)
 	b.env.Timing = spec.Timing{spec.AppBuild: spec.Fixed(time.Minute)}

@@ -76,6 +76,20 @@ func rerunInSandbox(t *testing.T, folder string, flags ...string) {
 	require.NoError(t, command.Wait())
 }
 
+// inEachRay runs a test in a sandbox for each installed version of Ray.
+func inEachRay(t *testing.T, flags []string, test func(*testing.T)) {
+	parent := t.Name()
+	for _, folder := range []string{"ray-2.39.0", "ray", "ray-2.54.0"} {
+		t.Run(folder, func(t *testing.T) {
+			if inSandbox() {
+				test(t)
+			} else {
+				rerunInSandbox(t, folder, append(flags, "-test.run=^"+parent+"$/^"+folder+"$")...)
+			}
+		})
+	}
+}
+
 func onlyLoopback(interfaces []net.Interface) error {
 	for _, found := range interfaces {
 		if found.Name != "lo" || found.Flags&net.FlagLoopback == 0 {

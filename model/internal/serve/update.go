@@ -15,7 +15,7 @@ type updateRules struct {
 	checkPeriod, checkTimeout time.Duration
 	// rollShare is the part of the replicas that an update takes at a time.
 	rollShare float64
-	// A change of controlKey takes effect with no call to the replicas.
+	// A change of controlKey needs no call to the replicas.
 	controlKey string
 	// noticedKey covers all that Serve compares to tell whether a deployment has changed.
 	noticedKey string
@@ -33,6 +33,10 @@ func (c *Controller) readUpdateRules(s *settings, app, deployment object.Object)
 	}
 	s.reconfigureKey += fmt.Sprint(s.scaling != nil)
 	s.controlKey = fmt.Sprint(s.shutdownDeadline, s.checkPeriod, s.checkTimeout, s.startRetries)
+	if !c.options.Ray.TimeoutEditsSpareReplicas {
+		// Serve takes the replica's rank to have changed too. It does not on some later edits, which the model cannot tell without ranks.
+		s.reconfigureKey += s.controlKey
+	}
 
 	// Serve notices that a placement option has been added, but not that its value has changed.
 	noticed := maps.Clone(deployment)

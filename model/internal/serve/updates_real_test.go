@@ -19,14 +19,12 @@ import (
 )
 
 func TestUpdateRulesOnRealServe(t *testing.T) {
-	if !inSandbox() {
-		rerunInSandbox(t, "ray")
-		return
-	}
-	home, stated := startRay(t, clusterCPUs)
-	t.Logf("Ray %s", stated)
-	version, _ := rayversion.Of("", stated)
-	updateRules(t, actual{&realServe{home: home}}, rayversion.Nearest(version).Behaviour)
+	inEachRay(t, nil, func(t *testing.T) {
+		home, stated := startRay(t, clusterCPUs)
+		t.Logf("Ray %s", stated)
+		version, _ := rayversion.Of("", stated)
+		updateRules(t, actual{&realServe{home: home}}, rayversion.Nearest(version).Behaviour)
+	})
 }
 
 // actual is real Serve as a subject.
@@ -51,13 +49,14 @@ func (a actual) holdStarts(t *testing.T, held bool) {
 	}
 }
 
-func (a actual) hang(t *testing.T) {
+func (a actual) hang(t *testing.T) func() {
 	var details object.Object
 	_, body := a.call(http.MethodGet, dashboardURL, nil, patience)
 	require.NoError(t, json.Unmarshal(body, &details))
 	pid := details.List("applications", "echo", "deployments", "Echo", "replicas")[0].Int("pid")
 	require.Greater(t, pid, 1)
 	require.NoError(t, syscall.Kill(pid, syscall.SIGSTOP)) // the sandbox's PID namespace holds only this test's Ray
+	return func() { require.NoError(t, syscall.Kill(pid, syscall.SIGCONT)) }
 }
 
 func (a actual) answers(expected bool) bool {

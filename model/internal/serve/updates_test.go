@@ -23,8 +23,8 @@ type subject interface {
 	pass()
 	// holdStarts keeps constructors from returning, or lets them.
 	holdStarts(t *testing.T, held bool)
-	// hang stops the only replica's process.
-	hang(t *testing.T)
+	// hang stops the only replica's process, until resume is called.
+	hang(t *testing.T) (resume func())
 	// answers reports whether a request succeeds. It waits long only for an answer that is expected.
 	answers(expected bool) bool
 }
@@ -73,15 +73,40 @@ func (u updates) deploy(config string) serve.ReplicaDetails {
 	return u.await("healthy", healthy).replicas()[0]
 }
 
+func heldConfig(capacity, code, fields string) string {
+	return document(capacity, application("held:"+code, "graceful_shutdown_wait_loop_s: 0.1, "+fields))
+}
+
+// hangRules starts a replica of its own, since what an edit does to one in Ray 2.52 depends on the edits that it has had.
+func (u updates) hangRules(ray rayversion.Behaviour) {
+	checkedEvery := func(seconds string) string {
+		return heldConfig("100", "app", "graceful_shutdown_timeout_s: 1, health_check_timeout_s: 2, health_check_period_s: "+seconds)
+	}
+	hung := u.deploy(checkedEvery("3600"))
+	resume := u.hang(u.T)
+	u.stays("a hung replica is not found between two checks", has(hung))
+	u.stays("nor after three timeouts' time", has(hung))
+
+	u.put(u.T, checkedEvery("1"))
+	if !ray.TimeoutEditsSpareReplicas {
+		updating := hung
+		updating.State = "UPDATING"
+		u.await("reconfiguring the hung replica", has(updating))
+		u.stays("a replica that is being reconfigured is not checked", has(updating))
+		u.stays("so it outlasts three timeouts", has(updating))
+		resume()
+		assert.Equal(u, hung, u.await("healthy", healthy).replicas()[0], "it runs again once it answers")
+		u.hang(u.T)
+	}
+	u.await("rid of the hung replica", func(l look) bool { return len(l.replicas()) == 1 && l.replicas()[0].ID != hung.ID })
+}
+
 func updateRules(t *testing.T, s subject, ray rayversion.Behaviour) {
 	u := updates{t, s}
-	config := func(capacity, code, fields string) string {
-		return document(capacity, application("held:"+code, "graceful_shutdown_wait_loop_s: 0.1, "+fields))
-	}
 
-	first := u.deploy(config("null", "app", "max_replicas_per_node: 2"))
-	assert.Equal(t, first, u.deploy(config("null", "app", "max_replicas_per_node: 3")), "a new value of a placement option restarts nothing")
-	second := u.deploy(config("100", "app", "max_replicas_per_node: 3"))
+	first := u.deploy(heldConfig("null", "app", "max_replicas_per_node: 2"))
+	assert.Equal(t, first, u.deploy(heldConfig("null", "app", "max_replicas_per_node: 3")), "a new value of a placement option restarts nothing")
+	second := u.deploy(heldConfig("100", "app", "max_replicas_per_node: 3"))
 	assert.NotEqual(t, first, second, "until the next change, even of target_capacity")
 
 	u.deploy(document("100", "{name: echo, import_path: 'held:app'}"))
@@ -91,30 +116,23 @@ func updateRules(t *testing.T, s subject, ray rayversion.Behaviour) {
 	const stubborn = "graceful_shutdown_wait_loop_s: 3600, graceful_shutdown_timeout_s: "
 	assert.Equal(t, second, u.deploy(document("100", application("held:app", stubborn+"1"))), "a new shutdown timeout restarts nothing")
 	u.holdStarts(t, true)
-	u.put(t, config("100", "other", "user_config: {version: 1}, graceful_shutdown_timeout_s: 3600"))
+	u.put(t, heldConfig("100", "other", "user_config: {version: 1}, graceful_shutdown_timeout_s: 3600"))
 	starting := u.await("rid of the old replica by its own timeout", func(l look) bool {
 		return len(l.replicas()) == 1 && l.replicas()[0].State == "STARTING"
 	}).replicas()[0]
-	const unchecked = "user_config: {version: 2}, graceful_shutdown_timeout_s: 1, health_check_timeout_s: 2, health_check_period_s: "
-	u.put(t, config("100", "other", unchecked+"3600"))
+	u.put(t, heldConfig("100", "other", "user_config: {version: 2}, graceful_shutdown_timeout_s: 1"))
 	u.stays("a replica goes on starting", has(starting))
 	u.holdStarts(t, false)
-	third := u.await("healthy", healthy).replicas()[0]
-	assert.Equal(t, starting.ID, third.ID, "and is then reconfigured")
+	assert.Equal(t, starting.ID, u.await("healthy", healthy).replicas()[0].ID, "and is then reconfigured")
 
-	u.hang(t)
-	u.stays("a hung replica is not found between two checks", has(third))
-	u.stays("nor after three timeouts' time", has(third))
-	u.put(t, config("100", "other", unchecked+"1"))
-	// The edit makes the replica UPDATING for a moment, so only its ID shows that it has gone.
-	u.await("rid of the hung replica", func(l look) bool { return len(l.replicas()) == 1 && l.replicas()[0].ID != third.ID })
-	fourth := u.deploy(config("100", "other", "health_check_timeout_s: 30, health_check_period_s: 10"))
+	u.hangRules(ray)
+	unscaled := u.deploy(heldConfig("100", "other", ""))
 
 	const scaled = "autoscaling_config: {min_replicas: %d, max_replicas: 1, initial_replicas: %[1]d}"
-	assert.Equal(t, ray.AutoscalingKeepsReplicas, fourth == u.deploy(config("100", "other", fmt.Sprintf(scaled, 1))), "whether gaining autoscaling keeps a replica")
+	assert.Equal(t, ray.AutoscalingKeepsReplicas, unscaled == u.deploy(heldConfig("100", "other", fmt.Sprintf(scaled, 1))), "whether gaining autoscaling keeps a replica")
 
 	asleep := func(l look) bool { return l.statuses() == "RUNNING/HEALTHY:0" }
-	u.put(t, config("100", "other", fmt.Sprintf(scaled, 0)))
+	u.put(t, heldConfig("100", "other", fmt.Sprintf(scaled, 0)))
 	u.await("scaled to zero", asleep)
 	u.put(t, document("100", application("missing:app", "")))
 	u.await("failed", func(l look) bool { return l.statuses() == "DEPLOY_FAILED" })
@@ -143,9 +161,10 @@ func (m modelled) holdStarts(_ *testing.T, held bool) {
 	}
 }
 
-func (m modelled) hang(t *testing.T) {
-	_, found := m.network.Ray.Dial(m.headIP, 8000).Node.Controller.Hang("", "", func(string) bool { return true }, serve.Forever)
+func (m modelled) hang(t *testing.T) func() {
+	resume, found := m.network.Ray.Dial(m.headIP, 8000).Node.Controller.Hang("", "", func(string) bool { return true }, serve.Forever)
 	require.True(t, found)
+	return resume
 }
 
 func (m modelled) answers(bool) bool { return m.Request(service, route).Status == http.StatusOK }

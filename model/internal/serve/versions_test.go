@@ -20,28 +20,22 @@ import (
 )
 
 func TestVersionsAgainstRealRay(t *testing.T) {
-	for _, folder := range []string{"ray-2.39.0", "ray", "ray-2.54.0"} {
-		t.Run(folder, func(t *testing.T) {
-			if !inSandbox() {
-				rerunInSandbox(t, folder, append(configFlags(), "-test.run=^TestVersionsAgainstRealRay$/^"+folder+"$")...)
-				return
-			}
-			actual, version := startEmptyNode(t, "HeadOnly")
-			release := rayversion.Nearest(version)
-			require.Equal(t, release.Version, version, "the table has a row for it")
+	inEachRay(t, configFlags(), func(t *testing.T) {
+		actual, version := startEmptyNode(t, "HeadOnly")
+		release := rayversion.Nearest(version)
+		require.Equal(t, release.Version, version, "the table has a row for it")
 
-			table := release.Behaviour
-			table.JoinTimeout = cmp.Or(table.JoinTimeout, 5*time.Minute)
-			measured := table // the rows that one node cannot show stay as they are
-			actual.askAutoscaler(t, &measured)
-			actual.updateDeployment(t, &measured)
-			assert.Equal(t, table, measured)
+		table := release.Behaviour
+		table.JoinTimeout = cmp.Or(table.JoinTimeout, 5*time.Minute)
+		measured := table // the rows that one node cannot show stay as they are
+		actual.askAutoscaler(t, &measured)
+		actual.updateDeployment(t, &measured)
+		assert.Equal(t, table, measured)
 
-			if version != rayversion.Default {
-				actual.compareConfigs(t, version, *configCount/2)
-			}
-		})
-	}
+		if version != rayversion.Default {
+			actual.compareConfigs(t, version, *configCount/2)
+		}
+	})
 }
 
 func (r *realServe) askAutoscaler(t *testing.T, measured *rayversion.Behaviour) {
