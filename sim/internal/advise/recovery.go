@@ -49,18 +49,20 @@ func (f findings) strikes(kinds ...spec.FaultKind) bool {
 }
 
 var (
-	firstDeploymentKey = regexp.MustCompile(`(?m)^( +)(max_ongoing_requests|num_replicas): .*$`)
-	acceleratorType    = regexp.MustCompile(`accelerator_type"?:\s*"?([\w-]+)`)
+	deploymentKey   = regexp.MustCompile(`\b(?:max_ongoing_requests|num_replicas|autoscaling_config)\b`)
+	acceleratorType = regexp.MustCompile(`accelerator_type"?:\s*"?([\w-]+)`)
 )
 
-// quickHealthChecks leaves alone a config that has figures of its own.
+// quickHealthChecks puts the settings before a key that only deployments have. It leaves alone a config that has figures of its own.
 func quickHealthChecks(text string) string {
-	key := firstDeploymentKey.FindStringSubmatch(text)
-	if key == nil || strings.Contains(text, "health_check_") {
+	key := deploymentKey.FindString(text)
+	if key == "" || strings.Contains(text, "health_check_") {
 		return text
 	}
-	each := regexp.MustCompile(`(?m)^( +)` + key[2] + `: .*$`)
-	return each.ReplaceAllString(text, "$0\n${1}health_check_period_s: 2\n${1}health_check_timeout_s: 5")
+	if inFlow := regexp.MustCompile(`([{,]\s*)("?)` + key + `"?\s*:`); inFlow.MatchString(text) {
+		return inFlow.ReplaceAllString(text, "${1}${2}health_check_period_s${2}: 2, ${2}health_check_timeout_s${2}: 5, ${2}"+key+"${2}:")
+	}
+	return regexp.MustCompile(`(?m)^( +)`+key+`:`).ReplaceAllString(text, "${1}health_check_period_s: 2\n${1}health_check_timeout_s: 5\n$0")
 }
 
 // stateAccelerator is for a service that names one type, and whose GPU groups state no resources.

@@ -90,6 +90,11 @@ func (r *run) shownUnreachable() map[string]bool {
 	return shown
 }
 
+// TrafficGaps returns those of a run's reasons to be unfinished that only say that a change met no requests.
+func TrafficGaps(record *history.History, scenario *scenarios.Scenario) []string {
+	return append(lateSources(record, nil), newRun(record, scenario, Change{}).untestedChanges()...)
+}
+
 // lateSources finds the sources that missed part of an upgrade, whose lack of failures would prove nothing.
 func lateSources(record *history.History, unreachable map[string]bool) []string {
 	upgraded, started := map[object.Ref]time.Duration{}, map[history.Source]bool{}

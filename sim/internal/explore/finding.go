@@ -41,7 +41,13 @@ func (s *search) findingOf(run *result.Result, record *history.History) Finding 
 	case len(finding.Checks) > 0:
 		label, finding.Cause = finding.Checks[0], causeOf(run.Check(finding.Checks[0]))
 	case len(run.Unfinished) > 0 && len(s.clean.Unfinished) == 0 && len(ended.MissedFaults) == 0:
-		finding.Cause = run.Unfinished[0]
+		// An edit of the search's own may come when no requests flow, which is nobody's fault.
+		gaps := checks.TrafficGaps(record, s.scenario)
+		first := slices.IndexFunc(run.Unfinished, func(reason string) bool { return !slices.Contains(gaps, reason) })
+		if first < 0 {
+			return Finding{}
+		}
+		finding.Cause = run.Unfinished[first]
 	default:
 		return Finding{}
 	}
