@@ -178,9 +178,8 @@ func compareOutcomes(before, after *sim.Result, tolerance float64) RunDiff {
 	}
 	// One service's losses may hide behind another's gains.
 	for _, service := range slices.Sorted(maps.Keys(after.Services)) {
-		if earlier, found := before.Services[service]; found && len(after.Services) > 1 {
-			diff.Metrics = append(diff.Metrics, compareMetrics(service,
-				&sim.Result{Metrics: earlier, VirtualSeconds: before.VirtualSeconds}, &sim.Result{Metrics: after.Services[service]}, tolerance)...)
+		if _, found := before.Services[service]; found && len(after.Services) > 1 {
+			diff.Metrics = append(diff.Metrics, compareMetrics(service, partOf(before, service), partOf(after, service), tolerance)...)
 		}
 	}
 	return diff

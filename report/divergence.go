@@ -15,12 +15,7 @@ import (
 
 const sharedEventsShown = 3
 
-var (
-	podName = regexp.MustCompile(`pod/[\w./#-]*\w`)
-	// Kubernetes draws suffixes from an alphabet with no vowels.
-	generatedSuffix = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}\b`)
-	anyNumber       = regexp.MustCompile(`\d[\d.,]*`)
-)
+var anyNumber = regexp.MustCompile(`\d[\d.,]*`)
 
 // milestone is an event that counts when runs are compared.
 type milestone struct {
@@ -94,7 +89,7 @@ func firstUnshared(milestones, other []milestone) int {
 func milestonesOf(run *sim.Result) []milestone {
 	names := stableNames(run)
 	stable := func(text string) string {
-		return withoutGeneratedNames(names.Replace(text))
+		return result.WithoutGeneratedNames(names.Replace(text))
 	}
 	var milestones []milestone
 	last := map[string]string{}
@@ -113,10 +108,6 @@ func milestonesOf(run *sim.Result) []milestone {
 		}
 	}
 	return milestones
-}
-
-func withoutGeneratedNames(text string) string {
-	return generatedSuffix.ReplaceAllString(podName.ReplaceAllString(strings.ReplaceAll(text, "-raycluster-", "-"), "pod"), "")
 }
 
 // stableNames numbers each service's clusters in the order of their appearance, and hides the versions compared.

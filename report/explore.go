@@ -19,7 +19,7 @@ func (r *Report) ExploreVerdict() sim.Verdict {
 		return sim.Fail
 	case len(r.Runs) > 0 && r.Runs[0].Outcome() != sim.Pass:
 		return r.Runs[0].Outcome()
-	case r.Interrupted || e.Tried == e.Missed && (r.Shard == nil || r.Shard.Count == 1 || e.Planned == 0):
+	case r.Interrupted || e.Tried == e.Missed+e.Untested && (r.Shard == nil || r.Shard.Count == 1 || e.Planned == 0):
 		return sim.Inconclusive
 	}
 	return sim.Pass
@@ -68,6 +68,9 @@ func coverage(e *sim.Exploration) string {
 		100*float64(e.Tried)/float64(max(e.Possible, 1)), words.Count(e.Moments, "moment"))
 	if e.Missed > 0 {
 		text += fmt.Sprintf("; in %s the fault hit nothing", words.Number(e.Missed))
+	}
+	if e.Untested > 0 {
+		text += fmt.Sprintf("; in %s a change met no requests, so nothing shows whether it drops them", words.Number(e.Untested))
 	}
 	return text
 }

@@ -27,7 +27,28 @@ func allowedRise(before *sim.Result) float64 {
 		return 0
 	}
 	failed := float64(m.FailedRequests)
-	return smallShift*min(failed/m.LongestOutageSeconds, float64(m.Requests)/before.VirtualSeconds) + smallStretch*failed
+	// Requests in flight fail all at once, but a longer outage fails them no faster than they are sent.
+	return smallShift*min(failed/m.LongestOutageSeconds, peakRate(before)) + smallStretch*failed
+}
+
+// peakRate is the most requests a second that a run sent, or its average if it has no series.
+func peakRate(run *sim.Result) (peak float64) {
+	if run.Series == nil {
+		return float64(run.Metrics.Requests) / run.VirtualSeconds
+	}
+	for _, service := range run.Series.Services {
+		peak += slices.Max(append([]float64{0}, service.Sent.Values...))
+	}
+	return peak
+}
+
+// partOf returns what a run measured of one service.
+func partOf(run *sim.Result, service string) *sim.Result {
+	part := &sim.Result{Metrics: run.Services[service], VirtualSeconds: run.VirtualSeconds}
+	if run.Series != nil {
+		part.Series = &sim.Series{Services: slices.DeleteFunc(slices.Clone(run.Series.Services), func(s sim.ServiceSeries) bool { return s.Name != service })}
+	}
+	return part
 }
 
 // mayBeNoise reports whether a check's regression is one that timing alone can bring about: it was failing already, or

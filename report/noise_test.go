@@ -33,6 +33,17 @@ func TestAnOutageMayShiftByOnePassOfTheOperator(t *testing.T) {
 	assert.True(t, isRegression(t, outage(0), outage(1)), "a first failed request is never noise")
 }
 
+func TestAnOutageAtAPeakMayShiftAsMuch(t *testing.T) {
+	atPeak := func(seconds int64) *sim.Result {
+		run := outage(seconds)
+		run.VirtualSeconds, run.Series = 10_000, &sim.Series{Services: make([]sim.ServiceSeries, 1)}
+		run.Series.Services[0].Sent.Seconds, run.Series.Services[0].Sent.Values = []float64{0, 9900}, []float64{0, 10}
+		return run
+	}
+	assert.False(t, isRegression(t, atPeak(10), atPeak(13)))
+	assert.True(t, isRegression(t, atPeak(10), atPeak(14)))
+}
+
 func TestMoreSeedsTellNoiseFromARealRise(t *testing.T) {
 	for name, test := range map[string]struct {
 		other      func(seed int64) (*sim.Result, error)

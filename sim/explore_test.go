@@ -84,3 +84,26 @@ func TestExploreTellsAFaultsOwnLossFromAWorseOne(t *testing.T) {
 	assert.Equal(t, []string{"no-dropped-requests"}, last.Checks)
 	assert.Positive(t, *last.Trials[0].FailedAtRest)
 }
+
+func TestExploreSeesPastWhatFailsAlready(t *testing.T) {
+	t.Parallel()
+	scenario, err := scenarios.Load("long-requests")
+	require.NoError(t, err)
+	found, _, err := sharedRunner.Explore(t.Context(), scenario, ExploreOptions{Faults: []string{"pod-kill"}, MaxRuns: 6})
+	require.NoError(t, err)
+	require.NotEmpty(t, found.Findings)
+	assert.Equal(t, found.CleanFailures, found.Findings[0].Checks)
+
+	found, _, err = sharedRunner.Explore(t.Context(), scenario, ExploreOptions{Faults: []string{"operator-restart"}, MaxRuns: 4})
+	require.NoError(t, err)
+	assert.Empty(t, found.Findings, "the same loss is no finding")
+}
+
+func TestExploreCountsTheTrialsThatNoRequestTested(t *testing.T) {
+	t.Parallel()
+	scenario := scenarioOf(t, blueGreenService+"traffic: [{rps: [{rps: 20, for: 125s}, {rps: 0}]}]\nsteps: [{wait: ready}, {rollout: ranker}]")
+	found, _, err := sharedRunner.Explore(t.Context(), scenario, ExploreOptions{Faults: []string{"image-pull-failure", "dashboard-down"}, MaxRuns: 10})
+	require.NoError(t, err)
+	assert.Empty(t, found.Findings)
+	assert.Positive(t, found.Untested)
+}

@@ -121,3 +121,17 @@ func TestAdviceKeepsTheEditAndReachesWhatASetUpPatchSets(t *testing.T) {
 	assert.True(t, delays("[{patch: {target: rayservice/ranker, json: [{op: add, path: /spec/rayClusterDeletionDelaySeconds, value: 5}]}}, {wait: ready}, {sleep: 2m}, {rollout: ranker}]"))
 	assert.False(t, delays("[{wait: ready}, {sleep: 2m}, {patch: {target: rayservice/ranker, merge: {spec: {rayClusterDeletionDelaySeconds: 5}}}}, {rollout: ranker}]"))
 }
+
+func TestNoRemedyMakesTheEditBeforehand(t *testing.T) {
+	t.Parallel()
+	for _, edit := range []string{
+		"merge: {spec: {rayClusterConfig: {enableInTreeAutoscaling: true}}}", "json: [{op: add, path: /spec/rayClusterConfig/enableInTreeAutoscaling, value: true}]",
+	} {
+		scenario := "traffic: [{rps: 0.5, latency: 2m, timeout: 5m}]\nsteps: [{wait: ready}, {sleep: 2m}, {patch: {target: rayservice/ranker, " + edit + "}}]"
+		result, r := study(t, "advise", scenarioFile(t, scenario), "--out", t.TempDir(), "--verbose")
+		require.NotEmpty(t, r.Advice)
+		for _, remedy := range r.Advice {
+			assert.NotNil(t, remedy.UpgradeSeconds, result.stdout)
+		}
+	}
+}

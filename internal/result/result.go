@@ -100,6 +100,8 @@ type Check struct {
 	Status     Status      `json:"status"`
 	Message    string      `json:"message"`
 	Violations []Violation `json:"violations,omitempty"`
+	// ViolationCount includes those that were left out for being like many others. Older reports lack it.
+	ViolationCount int `json:"violationCount,omitempty"`
 }
 
 // Violation is one thing that was not as it should be.

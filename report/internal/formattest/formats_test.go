@@ -104,6 +104,7 @@ func TestJUnitFailsExactlyWhenTheCommandDoes(t *testing.T) {
 		}), 3, 0},
 		"a finding":                           {exploration(), 2, 0},
 		"no finding":                          {with(exploration(), func(r *report.Report) { r.Explore.Findings = nil }), 0, 0},
+		"no trial that met requests":          {with(exploration(), func(r *report.Report) { r.Explore.Findings, r.Explore.Missed, r.Explore.Untested = nil, 1, 1 }), 0, 1},
 		"no fault that hit":                   {with(exploration(), func(r *report.Report) { r.Explore.Findings, r.Explore.Missed = nil, 2 }), 0, 1},
 		"regressions":                         {diff(), 4, 0},
 		"no regression, but a run not judged": {with(diff(), func(r *report.Report) { r.Diff.Runs, r.Runs[0] = nil, inconclusive("a") }), 0, 2},

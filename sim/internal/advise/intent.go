@@ -9,6 +9,7 @@ import (
 
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
 	"github.com/raysim/raysim/scenarios"
 )
 
@@ -39,6 +40,23 @@ func intentOf(s *scenarios.Scenario) sets.Set[string] {
 		}
 	}
 	return intent
+}
+
+// editedIn lists the fields that the user's steps really changed, in whatever way, once time had passed. A remedy that
+// sets one of them from the start leaves the edit nothing to do.
+func editedIn(record *history.History) sets.Set[string] {
+	edited := sets.New[string]()
+	for at, write := range history.All[history.Write](record) {
+		if at == 0 || write.Actor != history.User || write.Verb != history.Updated {
+			continue
+		}
+		for _, edit := range object.Edits(withParsedServeConfig(write.After).Map("spec"), withParsedServeConfig(write.Before).Map("spec")) {
+			if edit.Path[0].Key != "upgradeStrategy" {
+				edited.Insert(write.Ref.String() + " spec." + edit.Path.String())
+			}
+		}
+	}
+	return edited
 }
 
 func addValues(intent sets.Set[string], path string, value any) {

@@ -50,16 +50,18 @@ func (f findings) strikes(kinds ...spec.FaultKind) bool {
 
 var (
 	deploymentKey   = regexp.MustCompile(`\b(?:max_ongoing_requests|num_replicas|autoscaling_config)\b`)
+	comment         = regexp.MustCompile(`(?m)(^|\s)#.*`)
 	acceleratorType = regexp.MustCompile(`accelerator_type"?:\s*"?([\w-]+)`)
 )
 
 // quickHealthChecks puts the settings before a key that only deployments have. It leaves alone a config that has figures of its own.
 func quickHealthChecks(text string) string {
-	key := deploymentKey.FindString(text)
-	if key == "" || strings.Contains(text, "health_check_") {
+	settings := comment.ReplaceAllString(text, "")
+	key := deploymentKey.FindString(settings)
+	if key == "" || strings.Contains(settings, "health_check_") {
 		return text
 	}
-	if inFlow := regexp.MustCompile(`([{,]\s*)("?)` + key + `"?\s*:`); inFlow.MatchString(text) {
+	if inFlow := regexp.MustCompile(`([{,]\s*)("?)` + key + `"?\s*:`); inFlow.MatchString(settings) {
 		return inFlow.ReplaceAllString(text, "${1}${2}health_check_period_s${2}: 2, ${2}health_check_timeout_s${2}: 5, ${2}"+key+"${2}:")
 	}
 	return regexp.MustCompile(`(?m)^( +)`+key+`:`).ReplaceAllString(text, "${1}health_check_period_s: 2\n${1}health_check_timeout_s: 5\n$0")
@@ -68,7 +70,7 @@ func quickHealthChecks(text string) string {
 // stateAccelerator is for a service that names one type, and whose GPU groups state no resources.
 func (f findings) stateAccelerator(s *scenarios.Scenario) {
 	f.eachService(s, func(o object.Object, _ bool) object.Object {
-		named := acceleratorType.FindAllStringSubmatch(o.Text("spec", "serveConfigV2"), -1)
+		named := acceleratorType.FindAllStringSubmatch(comment.ReplaceAllString(o.Text("spec", "serveConfigV2"), ""), -1)
 		if len(named) == 0 || slices.ContainsFunc(named, func(other []string) bool { return other[1] != named[0][1] }) {
 			return o
 		}

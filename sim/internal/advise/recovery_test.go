@@ -12,6 +12,7 @@ func TestQuickHealthChecksReachEachDeploymentHoweverTheConfigIsWritten(t *testin
 	for style, text := range map[string]string{
 		"block":       "applications:\n- deployments:\n  - name: A\n    num_replicas: 1\n  - name: B\n    num_replicas: 2 # two\n",
 		"autoscaling": "applications:\n- deployments:\n  - name: A\n    autoscaling_config:\n      max_replicas: 2\n  - name: B\n    autoscaling_config: {}\n",
+		"comments":    "# no health_check_period_s, max_ongoing_requests: 5\napplications:\n- deployments:\n  - name: A\n    num_replicas: 1\n  - name: B\n    num_replicas: 2\n",
 		"flow":        "applications: [{deployments: [{name: A, num_replicas: 1}, {num_replicas: 2, name: B}]}]",
 		"JSON":        `{"applications":[{"deployments":[{"name":"A","num_replicas":1},` + "\n  {\n  " + `"num_replicas" : 2, "name": "B"}]}]}`,
 	} {

@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/raysim/raysim/internal/result"
 	"github.com/raysim/raysim/internal/words"
 	"github.com/raysim/raysim/scenarios"
+	"github.com/raysim/raysim/sim/internal/runner"
 )
 
 // trial is the question asked again with some changes.
@@ -22,6 +24,8 @@ type trial struct {
 	// runs ends at the first that does not pass. refusal is set instead if the changes make no valid scenario.
 	runs    []*result.Result
 	refusal error
+	// hollow says why a pass proves nothing.
+	hollow string
 }
 
 func (t *trial) rewrite(scenario *scenarios.Scenario) (*scenarios.Scenario, error) {
@@ -46,7 +50,8 @@ func (s *search) try(from *trial, c change) (*trial, error) {
 	answer, err := s.runner.Ask(s.ctx, s.question, t.rewrite)
 	if err == nil {
 		answer.Varied = map[string]string{"remedy": t.name()}
-		if t.runs = []*result.Result{result.Abridged(answer.Result)}; t.keepsTraffic(s.base.Result) && answer.Verdict == result.Pass {
+		t.runs, t.hollow = []*result.Result{result.Abridged(answer.Result)}, whyHollow(s.base, answer)
+		if t.hollow == "" && answer.Verdict == result.Pass {
 			err = s.prove(t)
 		}
 	}
@@ -79,14 +84,17 @@ func (s *search) prove(t *trial) error {
 	return nil
 }
 
-// keepsTraffic guards against a pass that comes of no request being sent.
-func (t *trial) keepsTraffic(base *result.Result) bool {
+// whyHollow guards against a pass that comes of no request being sent, or of an edit that no longer does anything.
+func whyHollow(base, changed runner.Answer) string {
 	for name, metrics := range base.Services {
-		if metrics.Requests > 0 && t.last().Services[name].Requests == 0 {
-			return false
+		if metrics.Requests > 0 && changed.Services[name].Requests == 0 {
+			return "no request is sent any more"
 		}
 	}
-	return true
+	if lost := sets.List(editedIn(base.History).Difference(editedIn(changed.History))); len(lost) > 0 {
+		return "your edit no longer changes " + lost[0]
+	}
+	return ""
 }
 
 func (t *trial) last() *result.Result { return t.runs[len(t.runs)-1] }
@@ -127,7 +135,7 @@ func (t *trial) outcome() string {
 	case t.passes():
 		return "it passes"
 	case t.last().Verdict == result.Pass:
-		return "no request is sent any more"
+		return t.hollow
 	case t.last().Verdict == result.Inconclusive:
 		return "it is inconclusive: " + t.last().Unfinished[0]
 	case len(t.runs) > 1:

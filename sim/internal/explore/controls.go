@@ -77,8 +77,7 @@ func (s *search) weigh(trial Trial, run *result.Result, finding Finding) Finding
 	if calm, err := s.control(trial.atRest(s.scenario.Steps)); err == nil {
 		own := calm.run.Metrics.FailedRequests
 		weighed.FailedAtRest = &own
-		// The tolerance is the one to which the models are held to a real cluster.
-		weighed.Worse = run.Metrics.FailedRequests > own+max(own/5, min(own, 5)) || len(finding.Checks) == 0 && calm.ended.Settled ||
+		weighed.Worse = clearlyMore(run.Metrics.FailedRequests, own+s.clean.Metrics.FailedRequests) || len(finding.Checks) == 0 && calm.ended.Settled ||
 			slices.ContainsFunc(finding.Checks, func(name string) bool { return !slices.Contains(calm.run.Failures(), name) })
 	}
 	return weighed

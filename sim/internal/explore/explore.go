@@ -105,6 +105,8 @@ func (s *search) try(trials []Trial, indexes []int) (results []*result.Result, p
 		results = append(results, outcome.Result)
 		if s.found.Tried++; missed[i] {
 			s.found.Missed++
+		} else if findings[i].Name == "" && len(outcome.Result.Unfinished) > 0 && len(s.clean.Unfinished) == 0 {
+			s.found.Untested++
 		}
 		if findings[i].Name != "" {
 			s.found.add(findings[i])

@@ -24,10 +24,11 @@ var (
 func (s *search) findingOf(run *result.Result, record *history.History) Finding {
 	finding := Finding{Checks: []string{}}
 	_, ended, _ := history.Last[history.Ended](record)
+	causes := map[string]string{}
 	for _, name := range run.Failures() {
 		// A run that never ended has no end state to compare.
-		if !slices.Contains(s.found.CleanFailures, name) && (ended.Settled || !strings.HasPrefix(name, EndState)) {
-			finding.Checks = append(finding.Checks, name)
+		if cause, isNew := s.newFailure(run, name); isNew && (ended.Settled || !strings.HasPrefix(name, EndState)) {
+			finding.Checks, causes[name] = append(finding.Checks, name), cause
 		}
 	}
 	// Failed requests follow from most other failures, so they explain least.
@@ -39,9 +40,9 @@ func (s *search) findingOf(run *result.Result, record *history.History) Finding 
 		// The scenario ignores that check, but it still knows why the run got stuck.
 		finding.Cause = causeOf(checks.Violations(record, s.scenario, checkname.UpgradeCompletes)[0])
 	case len(finding.Checks) > 0:
-		label, finding.Cause = finding.Checks[0], causeOf(run.Check(finding.Checks[0]))
+		label, finding.Cause = finding.Checks[0], causes[finding.Checks[0]]
 	case len(run.Unfinished) > 0 && len(s.clean.Unfinished) == 0 && len(ended.MissedFaults) == 0:
-		// An edit of the search's own may come when no requests flow, which is nobody's fault.
+		// A trial may move a change to when no requests flow. That leaves it untested, which is nobody's fault.
 		gaps := checks.TrafficGaps(record, s.scenario)
 		first := slices.IndexFunc(run.Unfinished, func(reason string) bool { return !slices.Contains(gaps, reason) })
 		if first < 0 {
@@ -55,6 +56,25 @@ func (s *search) findingOf(run *result.Result, record *history.History) Finding 
 	finding.Name = fmt.Sprintf("%s-%06x", notInFileNames.ReplaceAllString(label, "-"), crc32.ChecksumIEEE([]byte(signature))>>8)
 	return finding
 }
+
+// newFailure says why a check failed, and whether that is more than it does in the clean run.
+func (s *search) newFailure(run *result.Result, name string) (cause string, isNew bool) {
+	check := run.Check(name)
+	if !slices.Contains(s.found.CleanFailures, name) {
+		return causeOf(check), true
+	}
+	violation, isNew := result.NewViolation(s.clean.Check(name), check)
+	if isNew {
+		check.Violations = []result.Violation{violation}
+	}
+	if name == checkname.NoDroppedRequests {
+		isNew = clearlyMore(run.Metrics.FailedRequests, s.clean.Metrics.FailedRequests)
+	}
+	return causeOf(check), isNew
+}
+
+// clearlyMore compares failed requests, with the tolerance to which the models are held to a real cluster.
+func clearlyMore(failed, than int64) bool { return failed > than+max(than/5, min(than, 5)) }
 
 func causeOf(check result.Check) string {
 	if len(check.Violations) == 0 {

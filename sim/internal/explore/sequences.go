@@ -24,6 +24,8 @@ const (
 	sequencesAtAMoment = 4
 	// singlesToASequence is how many single faults are tried for each sequence, while both last.
 	singlesToASequence = 3
+	// deletionPause lets a deleted service's address go. Clients would otherwise take its last answers for the new one's first.
+	deletionPause = 5 * time.Second
 )
 
 // pauses reach from within one pass of the operator to past the deletion of an old cluster.
@@ -99,7 +101,7 @@ func drawEdits(random *rand.Rand, moment Moment) Trial {
 			steps, edited = append(steps, patch(suspended, "suspend")), true
 		default:
 			steps = append(steps, scenarios.Step{Delete: target}, scenarios.Step{Wait: &scenarios.Wait{Until: fmt.Sprintf("!present(%q)", target)}},
-				scenarios.Step{Apply: scenarios.Manifests{{Object: asManifest(moment.Service)}}})
+				sleep(deletionPause), scenarios.Step{Apply: scenarios.Manifests{{Object: asManifest(moment.Service)}}})
 			edited, suspended = false, moment.Service.Bool("spec", "suspend")
 		}
 		steps = append(steps, sleep(pick(random, pauses)))

@@ -18,7 +18,9 @@ type Exploration struct {
 	Tried    int `json:"tried"`
 	// Missed counts the trials whose fault hit nothing.
 	Missed int `json:"missed"`
-	// CleanFailures names the checks that fail with no fault at all, and are therefore no findings.
+	// Untested counts the other trials that found nothing, and in which a change met no requests.
+	Untested int `json:"untested,omitempty"`
+	// CleanFailures names the checks that fail with no fault at all. They are findings only where they fail for more.
 	CleanFailures []string  `json:"cleanFailures,omitempty"`
 	Findings      []Finding `json:"findings"`
 }
@@ -27,7 +29,7 @@ type Exploration struct {
 type Finding struct {
 	// Name is the same for the same cause, and suits a file.
 	Name string `json:"name"`
-	// Checks failed here and not in the clean run. It is empty where the run only failed to finish.
+	// Checks failed here, and not or less in the clean run. It is empty where the run only failed to finish.
 	Checks []string `json:"checks"`
 	// Worse is set if any of its trials is.
 	Worse bool `json:"worse"`
@@ -60,6 +62,7 @@ type FindingTrial struct {
 func (e *Exploration) Join(other *Exploration) *Exploration {
 	joined := *e
 	joined.Tried, joined.Missed, joined.Findings = e.Tried+other.Tried, e.Missed+other.Missed, []Finding{}
+	joined.Untested += other.Untested
 	all := slices.Concat(e.Findings, other.Findings)
 	all = slices.DeleteFunc(all, func(finding Finding) bool { return len(finding.Trials) == 0 })
 	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(a.Trials[0].Index, b.Trials[0].Index) })

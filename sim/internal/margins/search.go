@@ -14,6 +14,8 @@ const (
 	closeEnough = 1.15
 	// roughlyRight takes its place for a turn that is a factor of farOut from the figure, where its exact value matters less.
 	roughlyRight, farOut = 1.4, 5
+	// wideRange is in seconds. Where no delay's range is wider, seeds disagree only close to a turn.
+	wideRange = 3
 )
 
 // probe is the runs at one value of a figure.
@@ -70,6 +72,11 @@ func (s *search) repeat(p *probe, count int) (ran bool) {
 func (s *search) explore() {
 	for _, factor := range s.factors {
 		s.try(s.round(s.value*factor), 1)
+	}
+	for _, p := range s.probes {
+		if s.holds(p) && p.runs[0].WidestRangeSeconds > wideRange {
+			s.repeat(p, seeds)
+		}
 	}
 	for s.narrowOne() {
 	}

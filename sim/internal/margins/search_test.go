@@ -15,7 +15,7 @@ func marginOf(fails func(value float64, seed int) bool) (Margin, []*result.Resul
 		if fails(value, seed) {
 			return &result.Result{Seed: int64(seed), Verdict: result.Fail, Checks: []result.Check{{Name: "c", Status: result.Failed}}}
 		}
-		return &result.Result{Seed: int64(seed), Verdict: result.Pass}
+		return &result.Result{Seed: int64(seed), Verdict: result.Pass, WidestRangeSeconds: value / 2}
 	}
 	runs := []*result.Result{run(1, 0), run(1, 1), run(1, 2)}
 	s := &search{
@@ -44,6 +44,12 @@ func TestABoundIsBackedOnEitherSideBySeveralSeeds(t *testing.T) {
 func TestTheWorstSeedSetsTheBound(t *testing.T) {
 	m, _ := marginOf(func(value float64, seed int) bool { return value > []float64{50, 20, 2}[seed] })
 	assert.InEpsilon(t, 2, *m.HoldsTo, closeEnough-1)
+}
+
+func TestALuckySeedDoesNotClearAWideRange(t *testing.T) {
+	m, _ := marginOf(func(value float64, seed int) bool { return seed == 1 && value > 50 })
+	require.NotNil(t, m.HoldsTo)
+	assert.InEpsilon(t, 50, *m.HoldsTo, roughlyRight-1)
 }
 
 func TestAVerdictMayTurnMoreThanOnce(t *testing.T) {

@@ -11,11 +11,7 @@ import (
 	"github.com/raysim/raysim/sim/internal/story"
 )
 
-const (
-	// mostViolations of one check go into a result; its message counts them all.
-	mostViolations = 20
-	leadingEvents  = 6
-)
+const leadingEvents = 6
 
 // summarize reads a history into a result, and has it judged.
 func summarize(scenario *scenarios.Scenario, record *history.History, change checks.Change, unread ...blindspots.Unread) *result.Result {
@@ -57,8 +53,8 @@ func summarize(scenario *scenarios.Scenario, record *history.History, change che
 	checks.Judge(r, record, scenario, change)
 	for _, list := range [][]result.Check{r.Checks, r.BeforeChange} {
 		for i, check := range list {
-			list[i].Violations = slices.Clone(check.Violations[:min(len(check.Violations), mostViolations)])
-			for j, violation := range list[i].Violations {
+			list[i] = result.Thinned(check)
+			for j, violation := range list[i].Violations[:min(len(list[i].Violations), result.MostAlike)] {
 				list[i].Violations[j].Events = leadingTo(violation, r.Timeline)
 			}
 		}
