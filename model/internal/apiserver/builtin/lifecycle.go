@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -96,6 +97,9 @@ func (p *problems) handler(path *field.Path, h corev1.ProbeHandler, sleeps bool)
 	case "httpGet":
 		p.portOrName(path.Child(first, "port"), h.HTTPGet.Port)
 		oneOf(p, path.Child(first, "scheme"), h.HTTPGet.Scheme, corev1.URISchemeHTTP, corev1.URISchemeHTTPS)
+		for _, header := range h.HTTPGet.HTTPHeaders {
+			invalid(p, path.Child(first, "httpHeaders"), header.Name, validation.IsHTTPHeaderName(header.Name))
+		}
 	case "tcpSocket":
 		p.portOrName(path.Child(first, "port"), h.TCPSocket.Port)
 	case "grpc":

@@ -114,12 +114,7 @@ func defaultClaim(claim *corev1.PersistentVolumeClaim) {
 func admitClaim(claim, _ *corev1.PersistentVolumeClaim, _ served.Change) field.ErrorList {
 	defaultClaim(claim)
 	var p problems
-	if len(claim.Spec.AccessModes) == 0 {
-		p.add(field.Required(field.NewPath("spec", "accessModes"), "at least 1 access mode is required"))
-	}
-	if _, sized := claim.Spec.Resources.Requests[corev1.ResourceStorage]; !sized {
-		p.add(field.Required(field.NewPath("spec", "resources").Key("storage"), ""))
-	}
+	p.claim(field.NewPath("spec"), &claim.Spec)
 	return p.list
 }
 

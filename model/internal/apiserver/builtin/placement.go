@@ -38,6 +38,11 @@ func (p *problems) nodeAffinity(path *field.Path, affinity *corev1.NodeAffinity)
 		}
 		for i, term := range required.NodeSelectorTerms {
 			p.nodeTerm(at.Index(i), term)
+			for j, requirement := range term.MatchExpressions {
+				for k, value := range requirement.Values {
+					invalid(p, at.Index(i).Child("matchExpressions").Index(j).Child("values").Index(k), value, validation.IsValidLabelValue(value))
+				}
+			}
 		}
 	}
 	for i, term := range affinity.PreferredDuringSchedulingIgnoredDuringExecution {
@@ -72,7 +77,17 @@ func (p *problems) nodeTerm(path *field.Path, term corev1.NodeSelectorTerm) {
 		default:
 			p.add(field.Invalid(at.Child("operator"), requirement.Operator, "not a valid selector operator"))
 		}
-		p.add(metavalidation.ValidateLabelName(requirement.Key, at.Child("key"))...)
+		p.qualifiedName(at.Child("key"), requirement.Key)
+	}
+	for i, requirement := range term.MatchFields {
+		at := path.Child("matchFields").Index(i)
+		oneOf(p, at.Child("key"), requirement.Key, metav1.ObjectNameField)
+		oneOf(p, at.Child("operator"), requirement.Operator, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn)
+		if len(requirement.Values) != 1 {
+			p.add(field.Required(at.Child("values"), "must be a single value"))
+		} else {
+			invalid(p, at.Child("values").Index(0), requirement.Values[0], validation.IsDNS1123Subdomain(requirement.Values[0]))
+		}
 	}
 }
 
@@ -96,7 +111,21 @@ func (p *problems) podTerm(path *field.Path, term corev1.PodAffinityTerm) {
 	if term.TopologyKey == "" {
 		p.add(field.Required(path.Child("topologyKey"), "can not be empty"))
 	}
-	p.add(metavalidation.ValidateLabelName(term.TopologyKey, path.Child("topologyKey"))...)
+	p.qualifiedName(path.Child("topologyKey"), term.TopologyKey)
+	p.labelKeys(path.Child("matchLabelKeys"), term.MatchLabelKeys, term.LabelSelector, true)
+	p.labelKeys(path.Child("mismatchLabelKeys"), term.MismatchLabelKeys, term.LabelSelector, false)
+}
+
+// labelKeys checks the keys by which a pod's own labels narrow a selector.
+func (p *problems) labelKeys(path *field.Path, keys []string, selector *metav1.LabelSelector, mustMatch bool) {
+	if p.forbidden(path, len(keys) > 0 && selector == nil, "needs a labelSelector"); selector == nil {
+		return
+	}
+	for i, key := range keys {
+		p.qualifiedName(path.Index(i), key)
+		_, isSelected := selector.MatchLabels[key]
+		p.forbidden(path.Index(i), mustMatch && isSelected, "is in the labelSelector too")
+	}
 }
 
 func (p *problems) selector(path *field.Path, selector *metav1.LabelSelector) {
@@ -128,5 +157,8 @@ func (p *problems) spread(path *field.Path, constraints []corev1.TopologySpreadC
 			p.add(field.Invalid(at.Child("minDomains"), *domains, "must be greater than zero, and needs whenUnsatisfiable=DoNotSchedule"))
 		}
 		p.selector(at.Child("labelSelector"), constraint.LabelSelector)
+		p.labelKeys(at.Child("matchLabelKeys"), constraint.MatchLabelKeys, constraint.LabelSelector, true)
+		oneOfIfSet(p, at.Child("nodeAffinityPolicy"), constraint.NodeAffinityPolicy, corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore)
+		oneOfIfSet(p, at.Child("nodeTaintsPolicy"), constraint.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore)
 	}
 }

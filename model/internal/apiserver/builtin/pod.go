@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -167,6 +168,11 @@ func admitPod(pod, old *corev1.Pod, _ served.Change) field.ErrorList {
 	tolerate(&pod.Spec, corev1.TaintNodeNotReady)
 	tolerate(&pod.Spec, corev1.TaintNodeUnreachable)
 	errs := validatePodSpec(&pod.Spec, field.NewPath("spec"))
+	if cost, given := pod.Annotations[corev1.PodDeletionCost]; given {
+		if _, err := strconv.ParseInt(cost, 10, 32); err != nil {
+			errs = append(errs, field.Invalid(field.NewPath("metadata", "annotations").Key(corev1.PodDeletionCost), cost, "must be a 32bit integer"))
+		}
+	}
 	if old != nil {
 		return append(errs, validatePodUpdate(&pod.Spec, &old.Spec)...)
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/raysim/raysim/model/internal/apiserver/served"
 )
@@ -94,6 +95,9 @@ func inherit(spec, old *corev1.ServiceSpec) {
 	}
 	if spec.Type != corev1.ServiceTypeLoadBalancer && old.Type == corev1.ServiceTypeLoadBalancer {
 		spec.AllocateLoadBalancerNodePorts = nil
+		if ptr.Equal(spec.LoadBalancerClass, old.LoadBalancerClass) {
+			spec.LoadBalancerClass = nil
+		}
 	}
 }
 
@@ -167,44 +171,5 @@ func allocateAddress(p *problems, spec *corev1.ServiceSpec, taken sets.Set[strin
 	setDefault(&spec.IPFamilyPolicy, &policy)
 	if len(spec.IPFamilies) == 0 {
 		spec.IPFamilies = families
-	}
-}
-
-func validateService(p *problems, spec *corev1.ServiceSpec) {
-	path := field.NewPath("spec")
-	headless, externalName := spec.ClusterIP == corev1.ClusterIPNone, spec.Type == corev1.ServiceTypeExternalName
-	if len(spec.Ports) == 0 && !headless && !externalName {
-		p.add(field.Required(path.Child("ports"), ""))
-	}
-	if headless && hasNodePorts(spec) {
-		p.add(field.Invalid(path.Child("clusterIPs").Index(0), spec.ClusterIP, fmt.Sprintf("may not be set to 'None' for %s services", spec.Type)))
-	}
-	if externalName && spec.ExternalName == "" {
-		p.add(field.Required(path.Child("externalName"), ""))
-	}
-	names, numbers := sets.New[string](), sets.New[corev1.ServicePort]()
-	for i, port := range spec.Ports {
-		at := path.Child("ports").Index(i)
-		if port.Name != "" || len(spec.Ports) > 1 {
-			p.uniqueLabel(at.Child("name"), port.Name, names)
-		}
-		p.portOrName(at.Child("port"), intstr.FromInt32(port.Port))
-		p.protocol(at.Child("protocol"), port.Protocol)
-		p.portOrName(at.Child("targetPort"), port.TargetPort)
-		if port.NodePort != 0 && spec.Type == corev1.ServiceTypeClusterIP {
-			p.add(field.Forbidden(at.Child("nodePort"), "may not be used when `type` is 'ClusterIP'"))
-		}
-		number := corev1.ServicePort{Protocol: port.Protocol, Port: port.Port}
-		if numbers.Has(number) {
-			p.add(field.Duplicate(at, number))
-		}
-		numbers.Insert(number)
-	}
-	p.labels(path.Child("selector"), spec.Selector)
-	oneOf(p, path.Child("sessionAffinity"), spec.SessionAffinity, corev1.ServiceAffinityClientIP, corev1.ServiceAffinityNone)
-	oneOf(p, path.Child("type"), spec.Type,
-		corev1.ServiceTypeClusterIP, corev1.ServiceTypeExternalName, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
-	if spec.ExternalTrafficPolicy != "" && !external(spec) {
-		p.add(field.Invalid(path.Child("externalTrafficPolicy"), spec.ExternalTrafficPolicy, "may only be set for externally-accessible services"))
 	}
 }

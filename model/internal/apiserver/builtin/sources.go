@@ -39,6 +39,9 @@ func (p *problems) environment(path *field.Path, container *corev1.Container) {
 		if ref := source.SecretRef; ref != nil && p.required(at.Child("secretRef", "name"), ref.Name != "") {
 			p.subdomain(at.Child("secretRef", "name"), ref.Name)
 		}
+		if source.Prefix != "" {
+			invalid(p, at.Child("prefix"), source.Prefix, validation.IsRelaxedEnvVarName(source.Prefix))
+		}
 		if len(chosen(source)) != 1 {
 			p.add(field.Invalid(path.Child("envFrom"), "", "must specify exactly one of: `configMapRef` or `secretRef`"))
 		}
@@ -59,8 +62,11 @@ func (p *problems) valueFrom(path *field.Path, variable corev1.EnvVar) {
 	if ref := from.SecretKeyRef; ref != nil {
 		keyRef(path.Child("secretKeyRef"), ref.Name, ref.Key)
 	}
-	if ref := from.FieldRef; ref != nil && p.required(path.Child("fieldRef", "fieldPath"), ref.FieldPath != "") && !exposed(ref.FieldPath) {
-		p.add(field.Invalid(path.Child("fieldRef", "fieldPath"), ref.FieldPath, "field label not supported"))
+	if ref := from.FieldRef; ref != nil {
+		p.fieldRef(path.Child("fieldRef"), ref, "spec.nodeName", "spec.host", "spec.serviceAccountName", "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs")
+	}
+	if ref := from.ResourceFieldRef; ref != nil {
+		p.resourceRef(path.Child("resourceFieldRef"), ref)
 	}
 	switch sources := len(chosen(*from)); {
 	case sources > 0 && variable.Value != "":
@@ -70,46 +76,37 @@ func (p *problems) valueFrom(path *field.Path, variable corev1.EnvVar) {
 	}
 }
 
-// exposed reports whether the downward API offers a field as a variable.
-func exposed(fieldPath string) bool {
-	if name, key, subscripted := strings.Cut(fieldPath, "['"); subscripted {
-		return (name == "metadata.labels" || name == "metadata.annotations") && strings.HasSuffix(key, "']")
-	}
-	return slices.Contains([]string{
-		"metadata.name", "metadata.namespace", "metadata.uid", "spec.nodeName", "spec.host", "spec.serviceAccountName",
-		"status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs",
-	}, fieldPath)
-}
-
-func (p *problems) volumeSource(path *field.Path, source corev1.VolumeSource) {
-	if types := chosen(source); len(types) > 1 {
-		p.add(field.Forbidden(path.Child(types[1]), "may not specify more than 1 volume type"))
+// fieldRef checks a field of the downward API. Variables and files each have some that the other lacks.
+func (p *problems) fieldRef(path *field.Path, ref *corev1.ObjectFieldSelector, own ...string) {
+	at := path.Child("fieldPath")
+	if !p.required(at, ref.FieldPath != "") {
 		return
 	}
-	switch {
-	case source.Secret != nil:
-		p.required(path.Child("secret", "secretName"), source.Secret.SecretName != "")
-		p.items(path.Child("secret", "items"), source.Secret.Items)
-	case source.ConfigMap != nil:
-		p.required(path.Child("configMap", "name"), source.ConfigMap.Name != "")
-		p.items(path.Child("configMap", "items"), source.ConfigMap.Items)
-	case source.PersistentVolumeClaim != nil:
-		p.required(path.Child("persistentVolumeClaim", "claimName"), source.PersistentVolumeClaim.ClaimName != "")
-	case source.HostPath != nil:
-		p.required(path.Child("hostPath", "path"), source.HostPath.Path != "")
+	if ref.APIVersion != "" {
+		oneOf(p, path.Child("apiVersion"), ref.APIVersion, "v1")
+	}
+	name, rest, _ := strings.Cut(ref.FieldPath, "['")
+	switch key, subscripted := strings.CutSuffix(rest, "']"); {
+	case subscripted && name == "metadata.labels":
+		p.qualifiedName(path, key)
+	case subscripted && name == "metadata.annotations":
+		p.qualifiedName(path, strings.ToLower(key))
+	case !slices.Contains(append(own, "metadata.name", "metadata.namespace", "metadata.uid"), ref.FieldPath):
+		p.add(field.Invalid(at, ref.FieldPath, "field label not supported"))
 	}
 }
 
-func (p *problems) items(path *field.Path, items []corev1.KeyToPath) {
-	for i, item := range items {
-		p.required(path.Index(i).Child("key"), item.Key != "")
-		p.required(path.Index(i).Child("path"), item.Path != "")
-		p.descending(path.Index(i).Child("path"), item.Path)
+func (p *problems) resourceRef(path *field.Path, ref *corev1.ResourceFieldSelector) {
+	side, name, _ := strings.Cut(ref.Resource, ".")
+	divisors := strings.Fields("1 1k 1M 1G 1T 1P 1E 1Ki 1Mi 1Gi 1Ti 1Pi 1Ei")
+	if name == "cpu" {
+		divisors = []string{"1m", "1"}
 	}
-}
-
-func (p *problems) descending(path *field.Path, file string) {
-	if strings.HasPrefix(file, "/") || slices.Contains(strings.Split(file, "/"), "..") {
-		p.add(field.Invalid(path, file, "must be a relative path, and must not contain '..'"))
+	if side != "limits" && side != "requests" || !strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) {
+		oneOf(p, path.Child("resource"), ref.Resource,
+			"limits.cpu", "limits.ephemeral-storage", "limits.memory", "requests.cpu", "requests.ephemeral-storage", "requests.memory")
+	}
+	if !ref.Divisor.IsZero() {
+		oneOf(p, path.Child("divisor"), ref.Divisor.String(), divisors...)
 	}
 }
