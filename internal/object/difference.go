@@ -61,7 +61,7 @@ func (p Path) Same(a, b any) bool {
 	if reflect.DeepEqual(a, b) || (a == nil || a == "") && (b == nil || b == "") {
 		return true
 	}
-	if !p.hasKey("resources", "sizeLimit") {
+	if !p.hasKey("resources", "sizeLimit", "divisor", "overhead", "storage") {
 		return false
 	}
 	first, firstErr := resource.ParseQuantity(fmt.Sprint(a))
@@ -71,6 +71,9 @@ func (p Path) Same(a, b any) bool {
 
 // Alike is Same, except that 0 and false are no value either.
 func (p Path) Alike(a, b any) bool {
-	isZero := func(value any) bool { return value == nil || reflect.ValueOf(value).IsZero() }
+	isZero := func(value any) bool {
+		// Go writes out a quantity that is not set, where the field is no pointer.
+		return value == nil || reflect.ValueOf(value).IsZero() || value == "0" && p.hasKey("divisor")
+	}
 	return isZero(a) && isZero(b) || p.Same(a, b)
 }

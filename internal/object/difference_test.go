@@ -37,3 +37,12 @@ func TestAZeroIsAnEdit(t *testing.T) {
 	want := []Difference{{Path: Path{{"a", -1}}, Want: int64(0)}, {Path: Path{{"e", -1}, {Index: 0}}, Want: false}}
 	assert.Equal(t, want, Edits(parsed(t, "{a: 0, b: {}, c: [], d: '', e: [false]}"), nil))
 }
+
+func TestQuantitiesAreAlikeOnceAControllerHasRewrittenThem(t *testing.T) {
+	pod := func(divisor, overhead any) Object {
+		return Object{}.With(divisor, "resourceFieldRef", "divisor").With(overhead, "overhead", "cpu")
+	}
+	assert.Empty(t, Differences(pod(nil, "0.5"), pod("0", "500m")))
+	assert.Empty(t, Differences(pod(int64(1), nil), pod("1", nil)))
+	assert.Len(t, Differences(pod("1m", "1"), pod("0", "2")), 2)
+}

@@ -75,6 +75,7 @@ var container = shape{
 	blind(customProbe, "livenessProbe readinessProbe startupProbe").when(asksUndeclaredPort),
 	within("livenessProbe readinessProbe startupProbe", probe),
 	within("lifecycle.preStop lifecycle.postStart", hook),
+	doubtful("volumeMounts", expandsUnsetVariable).about(func(site) string { return "subPathExpr" }),
 	doubtful("volumeMounts.subPath", namesNoFile),
 	modelled(byAPIServer, "volumeMounts.name volumeMounts.mountPath"),
 	within("securityContext", securityContext),

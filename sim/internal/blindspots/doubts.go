@@ -92,14 +92,6 @@ func leavesNoDisk(s site) bool {
 	return isRayPod(s) && limited && limit < leastDisk
 }
 
-// crampsRaysFiles is for an emptyDir.
-func crampsRaysFiles(s site) bool {
-	limit, err := resource.ParseQuantity(s.fields().Text("sizeLimit"))
-	return err == nil && limit.Value() < leastDisk && slices.ContainsFunc(s.rayContainer().List("volumeMounts"), func(mount object.Object) bool {
-		return mount.Text("name") == s.parent.Text("name") && holdsRaysFiles(mount)
-	})
-}
-
 func namesOwnVariable(s site) bool {
 	name := shellVariable.FindStringSubmatch(s.text())
 	return name != nil && slices.ContainsFunc(s.rayContainer().List("env"), func(variable object.Object) bool { return variable.Text("name") == name[1] })
@@ -115,24 +107,6 @@ func clusterSpecOf(o object.Object) object.Object {
 		return o.Map("spec", "rayClusterSpec")
 	}
 	return o.Map("spec")
-}
-
-func holdsRaysFiles(mount object.Object) bool {
-	path := strings.TrimSuffix(mount.Text("mountPath"), "/")
-	return path == "/tmp" || path == "/tmp/ray"
-}
-
-// breaksRaysFolders reports whether a mount hides where Ray's images keep Ray, or stops Ray from writing its session.
-func breaksRaysFolders(s site) bool {
-	hiding := []string{"/home", "/home/ray", "/home/ray/anaconda3", "/usr", "/usr/local", "/bin"}
-	return holdsRaysFiles(s.fields()) && s.fields().Bool("readOnly") || slices.Contains(hiding, strings.TrimSuffix(s.fields().Text("mountPath"), "/"))
-}
-
-// leavesNowhereToWrite is for readOnlyRootFilesystem. With its autoscaler, KubeRay mounts the head's /tmp/ray itself.
-func leavesNowhereToWrite(s site) bool {
-	container := s.rayContainer()
-	_, hasOwnFolder := s.group.Map("rayStartParams")["temp-dir"]
-	return s.value == true && !hasOwnFolder && !slices.ContainsFunc(container.List("volumeMounts"), holdsRaysFiles) && (isWorker(s) || !autoscales(s))
 }
 
 // takesRaysPort is for a sidecar, which shares its pod's ports with Ray.
@@ -151,15 +125,6 @@ func takesRaysPort(s site) bool {
 		}
 	}
 	return isRayPod(s) && slices.Contains(ports, s.parent.Int("containerPort"))
-}
-
-// namesNoFile reports whether a subPath is no key of its ConfigMap. The kubelet then mounts an empty folder.
-func namesNoFile(s site) bool {
-	return slices.ContainsFunc(s.template.List("spec", "volumes"), func(volume object.Object) bool {
-		files := s.input[s.owner.Sibling(object.ConfigMap, volume.Text("configMap", "name"))]
-		return volume.Text("name") == s.parent.Text("name") && files != nil && volume.Get("configMap", "items") == nil &&
-			files.Get("data", s.text()) == nil && files.Get("binaryData", s.text()) == nil
-	})
 }
 
 // isRootThoughForbidden is for runAsUser, which the kubelet holds to runAsNonRoot.

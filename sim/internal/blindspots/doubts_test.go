@@ -1,6 +1,7 @@
 package blindspots
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -49,4 +50,61 @@ func TestAnEmptiedValueIsABlindSpot(t *testing.T) {
 	assert.Empty(t, emptied(env("value: a"), env("valueFrom: {fieldRef: {fieldPath: metadata.name}}")))
 	assert.Equal(t, []string{"ConfigMap/x/model"}, emptied(named("v1", "ConfigMap", "data: {model: a}"), named("v1", "ConfigMap", `data: {model: ""}`)))
 	assert.Empty(t, emptied(named("v1", "Secret", "data: {unused: YQ==}"), named("v1", "Secret", `data: {unused: ""}`)))
+}
+
+func TestValuesThatTheKubeletOrRayDiesOf(t *testing.T) {
+	env := func(name, value string) string { return workers("", "env: [{name: "+name+", value: '"+value+"'}]") }
+	onHead := func(manifest string) string {
+		return strings.NewReplacer("workerGroupSpecs: [", "headGroupSpec:", "groupName: gpu,", "", "}}}]}}}", "}}}}}}").Replace(manifest)
+	}
+	withConfig := func(manifest, config string) string {
+		return strings.Replace(manifest, "spec: {rayClusterConfig", "spec: {serveConfigV2: '"+config+"', rayClusterConfig", 1)
+	}
+	const code, byPod = "volumes: [{name: v, downwardAPI: {}}]", "volumeMounts: [{name: v, mountPath: /logs, subPathExpr: $(POD)}]"
+	mounted := func(path string) string { return workers(code, "volumeMounts: [{name: v, mountPath: "+path+"}]") }
+	for manifest, want := range map[string]string{
+		env("RAY_ROTATION_MAX_BYTES", "100MB"):                          "RAY_ROTATION_MAX_BYTES",
+		env("RAY_ROTATION_MAX_BYTES", "1000"):                           "",
+		env("RAY_ROTATION_MAX_BYTES", "$(SIZE)"):                        "",
+		env("RAY_LOGGING_CONFIG_ENCODING", "json"):                      "RAY_LOGGING_CONFIG_ENCODING",
+		env("RAY_LOGGING_CONFIG_ENCODING", "JSON"):                      "",
+		env("RAY_SERVE_REQUEST_LATENCY_BUCKETS_MS", "[1, 10]"):          "RAY_SERVE_REQUEST_LATENCY_BUCKETS_MS",
+		env("RAY_SERVE_REQUEST_LATENCY_BUCKETS_MS", "10, 1"):            "RAY_SERVE_REQUEST_LATENCY_BUCKETS_MS",
+		env("RAY_SERVE_REQUEST_LATENCY_BUCKETS_MS", "0.5, 10"):          "",
+		env("RAY_USAGE_STATS_ENABLED", "false"):                         "",
+		onHead(env("RAY_USAGE_STATS_ENABLED", "false")):                 "RAY_USAGE_STATS_ENABLED",
+		started("log-style: json"):                                      "log-style",
+		started(`disable-usage-stats: "1"`):                             "disable-usage-stats",
+		started(`disable-usage-stats: "True", log-color: "false"`):      "",
+		workers("volumes: [{name: v, emptyDir: {medium: memory}}]", ""): "emptyDir.medium",
+		workers("volumes: [{name: v, emptyDir: {medium: Memory}}]", ""): "",
+		workers("", byPod):                                              "subPathExpr",
+		workers("", byPod+", env: [{name: POD, value: a}]"):             "",
+		mounted("/tmp"): "volumeMounts:/tmp",
+		withConfig(mounted("/etc/app"), "logging_config: {logs_dir: /etc/app/logs}"): "logs_dir",
+		withConfig(mounted("/etc/app"), "logging_config: {logs_dir: /etc/app-logs}"): "",
+		workers("nodeSelector: {}", ""):                                              "",
+	} {
+		if want != "" {
+			want = "doubtful-value: " + want
+		}
+		spots, _ := find(t, scenarios.Scenario{}, []string{manifest}, []string{manifest})
+		assert.Equal(t, want, brief(spots, func(spot result.BlindSpot) []string { return spot.Subjects }), manifest)
+	}
+}
+
+func TestANeighbourThatBreaksRaysPodsIsABlindSpot(t *testing.T) {
+	beside := func(manifests []string, neighbour string) string {
+		manifests = append(manifests, neighbour)
+		spots, _ := find(t, scenarios.Scenario{}, manifests, manifests)
+		return brief(spots, func(spot result.BlindSpot) []string { return spot.Subjects })
+	}
+	const vllm = "{apiVersion: v1, kind: Service, metadata: {name: vllm}, spec: {selector: {app: other}}}"
+	llm := strings.Replace(workers("", ""), "spec: {ray", `spec: {serveConfigV2: 'applications: [{import_path: "ray.serve.llm:build_openai_app"}]', ray`, 1)
+	assert.Contains(t, beside([]string{llm}, vllm), "service-link: Service/vllm")
+	assert.Empty(t, beside([]string{workers("", "")}, vllm))
+
+	user := []string{workers("", "envFrom: [{secretRef: {name: x}}]")}
+	assert.Empty(t, beside(user, named("external-secrets.io/v1", "ExternalSecret", "spec: {}")))
+	assert.Contains(t, beside(user, named("external-secrets.io/v1", "ExternalSecret", "spec: {target: {creationPolicy: Merge}}")), "Secret/x")
 }

@@ -19,6 +19,7 @@ var kinds = shape{
 	blind(rayJob, "RayCronJob.ray.io"),
 
 	blind(untestedRoute, "Ingress.networking.k8s.io *Route.*").when(namesAbsentRayService).andMore(),
+	blind(serviceLink, "Service.").when(setsVLLMPort).andMore(),
 	blind(redis, "Service.").when(isRedisService),
 	within("Service.", service).when(leadsToRay),
 	within("Ingress.networking.k8s.io", ingress).when(leadsToRay),

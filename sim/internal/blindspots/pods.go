@@ -29,6 +29,7 @@ var podSpec = shape{
 	modelled(byKube, "restartPolicy schedulingGates.name readinessGates.conditionType"),
 	modelled(byRequests, "overhead"),
 
+	harmless("It is empty", "nodeSelector").when(func(s site) bool { return len(s.fields()) == 0 }),
 	blind(unknownNodes, "nodeName nodeSelector affinity.nodeAffinity."+required+" affinity.podAntiAffinity."+required).unless(hasNodes),
 	blind(unknownTaints, "tolerations").unless(hasNodes),
 	modelled(byKube, "nodeName"),
@@ -93,6 +94,7 @@ var volume = shape{
 	blind(singleNodeVolume, "persistentVolumeClaim.claimName").when(mountsOnOneNode).about(func(s site) string { return nameOf(s.named(object.PersistentVolumeClaim)) }),
 	harmless("The claim is in the input, and the scheduler and the kubelet read it", "persistentVolumeClaim.claimName persistentVolumeClaim.readOnly"),
 	doubtful("emptyDir", crampsRaysFiles),
+	doubtful("emptyDir", hasUnknownMedium).about(func(site) string { return "emptyDir.medium" }),
 	harmless("The kubelet can always make it", `emptyDir downwardAPI projected.defaultMode projected.defaultUser projected.sources.downwardAPI
 		projected.sources.serviceAccountToken`),
 	blind(runtimeSetting, "hostPath"),

@@ -1,6 +1,7 @@
 package blindspots
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/raysim/raysim/internal/object"
@@ -69,7 +70,7 @@ var groupSpec = shape{
 }
 
 // startParams is keyed by the options of ray start.
-var startParams = shape{
+var startParams = slices.Concat(startParamFormats, shape{
 	doubtful("num-cpus num-gpus memory object-store-memory port *-port", not(isWholeNumber)),
 	doubtful("memory object-store-memory", exceedsMemory),
 	doubtful("num-gpus resources", overstatesDevices),
@@ -90,7 +91,7 @@ var startParams = shape{
 	blind(raySetting, `block include-dashboard dashboard-host dashboard-agent-listen-port node-ip-address address head redis-shard-ports autoscaling-config
 		system-config enable-object-reconstruction tracing-startup-hook enable-resource-isolation system-reserved-cpu system-reserved-memory cgroup-path`),
 	blind(unknownField, "*"),
-}
+})
 
 func isManagedElsewhere(s site) bool { return s.text() != object.RayService.Group+"/kuberay-operator" }
 

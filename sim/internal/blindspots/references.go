@@ -52,6 +52,9 @@ func (in input) makes(secret object.Ref, key string) bool {
 		name, hasKey := "", true
 		switch ref.Kind.String() {
 		case "ExternalSecret.external-secrets.io":
+			if policy := o.Text("spec", "target", "creationPolicy"); policy == "Merge" || policy == "None" {
+				continue // it leaves the making to someone else
+			}
 			name = cmp.Or(o.Text("spec", "target", "name"), ref.Name)
 			hasKey = o.Get("spec", "dataFrom") != nil || o.Get("spec", "target", "template") != nil || o.Get("spec", "data") == nil ||
 				slices.ContainsFunc(o.List("spec", "data"), func(entry object.Object) bool { return entry.Text("secretKey") == key })

@@ -1,12 +1,14 @@
 package blindspots
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/raysim/raysim/internal/object"
+	"github.com/raysim/raysim/internal/rayllm"
 )
 
 // This file decides whether an object that is not Ray's can touch Ray.
@@ -68,6 +70,17 @@ func selects(service object.Object, podLabels map[string]string) bool {
 }
 
 func isRedisService(s site) bool { return s.redisHosts[s.owner.Name] }
+
+// setsVLLMPort reports whether the kubelet makes of a Service's address a variable that vLLM takes for a port number.
+func setsVLLMPort(s site) bool {
+	return s.owner.Name == "vllm" && s.fields().Text("spec", "clusterIP") != "None" && s.input.any(object.RayService, func(ref object.Ref, service object.Object) bool {
+		linksServices := slices.ContainsFunc(slices.Collect(maps.Values(groupsOf(service))), func(group object.Object) bool {
+			return group != nil && group.Get("template", "spec", "enableServiceLinks") != false
+		})
+		return ref.Namespace == s.owner.Namespace && linksServices &&
+			slices.ContainsFunc(serveConfigOf(service).List("applications"), func(app object.Object) bool { return rayllm.BuilderOf(app) != "" })
+	})
+}
 
 func isMountedByRay(s site) bool {
 	return slices.ContainsFunc(s.rayPods, func(pod rayPod) bool {

@@ -8,6 +8,8 @@ import (
 
 const onlyLogs = "It changes only what is logged"
 
+var unwritableLogs = doubtful("logging_config", logsReadOnly).about(func(site) string { return "logs_dir" })
+
 // parsedServeConfig leaves a config that is not a mapping to the operator, which refuses it.
 func parsedServeConfig(s site) any { return map[string]any(rayservice.ServeConfig(s.text())) }
 
@@ -24,6 +26,7 @@ var serveConfig = shape{
 	harmless("Connections under traffic are never idle", "http_options.keep_alive_timeout_s"),
 	blind(grpc, "grpc_options.grpc_servicer_functions"),
 	harmless("gRPC is off unless it has servicer functions", "grpc_options.port grpc_options.request_timeout_s"),
+	unwritableLogs,
 	harmless(onlyLogs, "logging_config"),
 }
 
@@ -34,6 +37,7 @@ var application = shape{
 	modelled(bySchema, "name route_prefix import_path args host port"),
 	usual("external_scaler_enabled", "false"),
 	blind(externalAutoscaler, "external_scaler_enabled"),
+	unwritableLogs,
 	harmless(onlyLogs, "logging_config"),
 	within("runtime_env", runtimeEnv),
 	doubtful("deployments", hasNoSize).about(func(site) string { return "num_replicas" }),
@@ -59,6 +63,7 @@ var deployment = shape{
 		placement_group_strategy max_replicas_per_node max_constructor_retry_count
 		ray_actor_options.num_cpus ray_actor_options.num_gpus ray_actor_options.memory`),
 	amounts("placement_group_bundles ray_actor_options.resources", byServe),
+	unwritableLogs,
 	harmless(onlyLogs, "logging_config"),
 	within("ray_actor_options.runtime_env", runtimeEnv),
 	blind(acceleratorType, "ray_actor_options.accelerator_type").when(func(s site) bool { return s.doubtsType(s.text()) }).about(site.text),

@@ -217,6 +217,9 @@ var (
 	engineSetting = define(topic{name: "engine-setting", onlyIfEdited: true,
 		why:    "The edit changes %s, and raysim runs no engine. If your model, vLLM or GPU cannot work with it, real replicas fail to start, and an update in place takes the service down.",
 		remedy: "Try the setting on one replica, or change the pod template too, so that it is tried on a new cluster."})
+	serviceLink = define(topic{name: "service-link", safeToRemove: true,
+		why:    "Because of the name of %s, Kubernetes gives new pods in its namespace the variable VLLM_PORT with a URL as its value. vLLM wants a number there, and may fail to start.",
+		remedy: "Rename the Service, or set enableServiceLinks to false in Ray's pods."})
 	llmRelease = define(topic{name: "llm-release", safeToRemove: true,
 		why:    "This release of ray.serve.llm was not compared with raysim, and may refuse or ignore part of the config. In releases near it, %s.",
 		remedy: "Check the config against your release of Ray, and check that rayVersion names it."})

@@ -11,7 +11,7 @@ import (
 )
 
 // variables is keyed by the environment variables of Ray's container, and of a runtime_env.
-var variables = shape{
+var variables = slices.Concat(variableFormats, shape{
 	blind(redis, "RAY_REDIS_ADDRESS"),
 	blind(redisLogin, "REDIS_PASSWORD REDIS_USERNAME"),
 	blind(sharedGCSStorage, "RAY_external_storage_namespace").when(isOfRayService),
@@ -33,7 +33,7 @@ var variables = shape{
 	blind(engineSetting, "VLLM_* NCCL_* HF_HUB_OFFLINE TRANSFORMERS_OFFLINE HF_ENDPOINT"),
 	doubtful("*", namesNoVariable),
 	harmless(onlyYours, "*"),
-}
+})
 
 var autoscalerVariables = shape{
 	modelled(byRay, "RAY_AUTOSCALER_RECONCILE_ALLOCATE_STATUS_TIMEOUT_S").when(isPlainValueOfContainer),

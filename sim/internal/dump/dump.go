@@ -66,7 +66,7 @@ func (d *Dump) among(refs []object.Ref, kind object.Kind) (found []object.Object
 func IsClusterScoped(kind object.Kind) bool {
 	return slices.Contains([]string{
 		"Node", "NodePool", "Namespace", "GatewayClass", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "PriorityClass", "RuntimeClass",
-		"StorageClass", "PersistentVolume",
+		"StorageClass", "PersistentVolume", "IngressClass",
 	}, kind.Kind)
 }
 
