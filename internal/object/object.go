@@ -114,7 +114,8 @@ func (o Object) Copy() Object { return runtime.DeepCopyJSON(o) }
 
 // With returns an object that has value at path, or nothing there if value is nil. It shares all else with o.
 func (o Object) With(value any, path ...string) Object {
-	changed := make(Object, len(o)+1)
+	// Room for one key more would double the size of a map with eight, and a history holds very many.
+	changed := make(Object, len(o))
 	for key, field := range o {
 		changed[key] = field
 	}

@@ -59,6 +59,8 @@ func (v view) stored() bool { return !v.metadataOnly && v.version == v.version.R
 
 func (v view) encode(e *entry) []byte {
 	switch {
+	case v.version.Resource.Kind == object.EventV1 && v.stored():
+		return encode(e.object) // there are many, and none is read again
 	case v.stored():
 		line := e.event()
 		end := len(line) - len(eventEnd)

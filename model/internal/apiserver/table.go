@@ -113,7 +113,9 @@ func (s *Server) store(t *table, next *entry) {
 	}
 	before := found.current
 	found.current = next
-	t.publish(change{s.revision, before, next})
+	if t.publish(change{s.revision, before, next}); before != nil {
+		before.line = nil // the backlog keeps the entry, and seldom sends it again
+	}
 }
 
 // erase removes an object, at a new revision, and tells the watches.

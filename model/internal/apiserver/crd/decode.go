@@ -108,6 +108,7 @@ func (d *decoder) recall(part served.Part, quotedName, text string, fields map[s
 		if err != nil {
 			return err
 		}
+		jsontree.Share(decoded.Object, remembered.Decoded.Object)
 		remembered = served.Remembered{JSON: strings.Clone(text), Decoded: decoded}
 		d.memo[part] = remembered
 	}
