@@ -26,7 +26,7 @@ func (w *World) noteWritten(fact *history.Submitted, manifest, before, after obj
 		maps.Copy(is, was)
 	}
 	fact.Paths = append(fact.Paths, changedPaths(before, after)...)
-	for _, edit := range object.Edits(after, before) {
+	for _, edit := range append(object.Edits(after, before), object.EmptyEdits(after, before)...) {
 		path := edit.Path.String()
 		if is[path] = edit.Want; manifest == nil || !reflect.DeepEqual(was[path], edit.Want) {
 			fact.Changed = append(fact.Changed, path)

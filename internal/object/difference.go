@@ -27,29 +27,57 @@ func Differences(want, got Object, ignore ...string) []Difference {
 	return slices.DeleteFunc(Edits(want, got), func(d Difference) bool { return d.Path.Alike(d.Want, d.Got) || d.Path.hasKey(ignore...) })
 }
 
+// EmptyEdits lists the empty maps that only one of two objects has, which Edits takes for no value. To a controller,
+// securityContext: {} may differ from none.
+func EmptyEdits(want, got Object) []Difference {
+	return emptyEdits(nil, map[string]any(want), map[string]any(got))
+}
+
+func emptyEdits(at Path, want, got any) (found []Difference) {
+	steps, _ := stepsInto(want, got)
+	_, wantIsMap := want.(map[string]any)
+	_, gotIsMap := got.(map[string]any)
+	if len(steps) == 0 && (wantIsMap && got == nil || gotIsMap && want == nil) {
+		return []Difference{{at, want, got}}
+	}
+	for _, step := range steps {
+		found = append(found, emptyEdits(append(slices.Clip(at), step), step.of(want), step.of(got))...)
+	}
+	return found
+}
+
 func edits(at Path, want, got any) (found []Difference) {
+	steps, areContainers := stepsInto(want, got)
+	if !areContainers && !at.Same(want, got) {
+		return []Difference{{at, want, got}}
+	}
+	for _, step := range steps {
+		found = append(found, edits(append(slices.Clip(at), step), step.of(want), step.of(got))...)
+	}
+	return found
+}
+
+// stepsInto lists the keys of two maps, or the indexes of two lists. Either may be nil.
+func stepsInto(want, got any) (steps []Step, areContainers bool) {
 	wantMap, wantIsMap := want.(map[string]any)
 	gotMap, gotIsMap := got.(map[string]any)
 	wantList, wantIsList := want.([]any)
 	gotList, gotIsList := got.([]any)
-	descend := func(step Step) {
-		found = append(found, edits(append(slices.Clip(at), step), step.of(want), step.of(got))...)
-	}
 	switch {
 	case (wantIsMap || want == nil) && (gotIsMap || got == nil):
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(wantMap)), maps.Keys(gotMap))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			descend(Step{key, -1})
+			steps = append(steps, Step{key, -1})
 		}
 	case (wantIsList || want == nil) && (gotIsList || got == nil):
 		for i := range max(len(wantList), len(gotList)) {
-			descend(Step{Index: i})
+			steps = append(steps, Step{Index: i})
 		}
-	case !at.Same(want, got):
-		return []Difference{{at, want, got}}
+	default:
+		return nil, false
 	}
-	return found
+	return steps, true
 }
 
 func (p Path) hasKey(keys ...string) bool {

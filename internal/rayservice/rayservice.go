@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"net/netip"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -145,7 +144,7 @@ func BootSettings(config object.Object) object.Object {
 	return object.Object{
 		"proxy_location": cmp.Or(config.Text("proxy_location"), "EveryNode"),
 		"http_options":   map[string]any(config.Map("http_options").With(int64(port), "port").With(host, "host")),
-		"grpc_options":   map[string]any(config.Map("grpc_options")),
+		"grpc_options":   map[string]any(config.Map("grpc_options").With(int64(config.IntOr(9000, "grpc_options", "port")), "port")),
 	}
 }
 
@@ -158,7 +157,9 @@ func IsLoopback(host string) bool {
 // BootOnlyChanges names the BootSettings in which two Serve configs differ.
 func BootOnlyChanges(a, b object.Object) []string {
 	first, second := BootSettings(a), BootSettings(b)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool { return reflect.DeepEqual(first[key], second[key]) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool {
+		return len(object.Edits(object.Object{key: first[key]}, object.Object{key: second[key]})) == 0
+	})
 }
 
 // RoutePrefix returns an application's route prefix, or "" if it has none.

@@ -18,6 +18,8 @@ type Way struct {
 	Prefix string
 	// Forward returns what the backends are asked for, if the rule takes a path.
 	Forward func(path string) (asked string, takes bool)
+	// Redirects is set if the rule sends clients elsewhere.
+	Redirects bool
 	// Obstacle says why the models cannot send requests this way, if they cannot.
 	Obstacle string
 }

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -44,25 +43,22 @@ func (m *Model) Ways(ref object.Ref) (ways []cluster.Way) {
 	return ways
 }
 
-// addresses returns one for each hostname. Of several ports it takes the highest, since plain HTTP often only redirects.
+// addresses returns one for each hostname and port.
 func (m *Model) addresses(route *gatewayv1.HTTPRoute, parent gatewayv1.ParentReference, gateway object.Ref, listeners []listener) (all []Address) {
 	attachments, refusal := m.attach(route, parent, gateway, listeners)
 	if refusal.exists() {
 		name, port := section(parent)
 		return []Address{m.Address(routeRef(route), gateway, name, port)}
 	}
-	ports := map[string]int{}
 	for _, a := range attachments {
 		for _, hostname := range a.hostnames {
 			if host := concreteHost([]string{hostname}); a.open() {
-				ports[host] = max(ports[host], a.socket.port)
+				all = append(all, Address{gateway, a.socket.port, host})
 			}
 		}
 	}
-	for _, host := range slices.Sorted(maps.Keys(ports)) {
-		all = append(all, Address{gateway, ports[host], host})
-	}
-	return all
+	slices.SortFunc(all, func(a, b Address) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(b.Port, a.Port)) })
+	return slices.Compact(all)
 }
 
 func ruleWays(route *gatewayv1.HTTPRoute, written gatewayv1.HTTPRouteRule, c *controller) (ways []cluster.Way) {
@@ -77,6 +73,7 @@ func ruleWays(route *gatewayv1.HTTPRoute, written gatewayv1.HTTPRouteRule, c *co
 		}
 	}
 	for _, filter := range written.Filters {
+		common.Redirects = common.Redirects || filter.RequestRedirect != nil
 		if filter.ExtensionRef != nil {
 			common.Obstacle = fmt.Sprintf("a rule has a filter of the kind %s", filter.ExtensionRef.Kind)
 		} else if filter.URLRewrite != nil {

@@ -89,8 +89,17 @@ func (e *entry) discover() {
 		e.ensure(t, object.Ref{}, address{})
 	}
 	if !e.namesWay() && len(e.model.own) > 0 {
-		for _, entrance := range e.model.entrances(service, routes, targets, e.settings.Path != "") {
-			e.ensure(entrance.target, entrance.way, entrance.address)
+		ways := e.model.ownWays()
+		entrances := e.model.entrances(service, routes, ways, targets, e.settings.Path != "")
+		for _, entrance := range entrances {
+			if !movedUp(entrance.address, entrances, ways) {
+				e.ensure(entrance.target, entrance.way, entrance.address)
+			}
+		}
+		for _, s := range e.sources {
+			if s.way.Name != "" && movedUp(s.address, entrances, ways) {
+				s.retired, s.removed = true, true
+			}
 		}
 	}
 }

@@ -91,6 +91,8 @@ func (s *source) locate() address {
 	api := s.model.env.API
 	service := api.Get(s.Service)
 	located := address{via: rayservice.ServeService(service), path: s.path}
+	ports := append(api.Get(located.via).List("spec", "ports"), nil)
+	located.gateway.Port = ports[max(0, slices.IndexFunc(ports, func(port object.Object) bool { return port.Text("name") == "serve" }))].Int("port")
 
 	// An operator with the feature gate off takes the strategy but makes no Service for each cluster.
 	newest := cmp.Or(rayservice.Pending(service), rayservice.Active(service))
@@ -122,7 +124,7 @@ func (s *source) paths() gateway.Routing {
 	if s.address.via.Kind == object.Gateway {
 		return s.model.network.Gateways.Route(s.address.gateway, s.address.path)
 	}
-	return gateway.Routing{Paths: s.model.network.Services.Route(s.address.via, "serve")}
+	return gateway.Routing{Paths: s.model.network.Services.Route(s.address.via, strconv.Itoa(s.address.gateway.Port))}
 }
 
 // ownPaths is paths for a way of the user's own. The router learns of endpoints when kube-proxy does.

@@ -72,8 +72,7 @@ func (m *Model) ownWays() (ways []cluster.Way) {
 
 // entrances finds an address for each target by each way that leads to it. With verbatim, Serve must be asked for
 // the target's very path, and otherwise for any of its application's.
-func (m *Model) entrances(service object.Object, routes rayservice.Routes, targets []target, verbatim bool) (found []entrance) {
-	ways := m.ownWays()
+func (m *Model) entrances(service object.Object, routes rayservice.Routes, ways []cluster.Way, targets []target, verbatim bool) (found []entrance) {
 	for _, way := range ways {
 		if !m.leads(way, service) || m.obstacle(way, service, routes) != "" {
 			continue
@@ -90,6 +89,15 @@ func (m *Model) entrances(service object.Object, routes rayservice.Routes, targe
 	}
 	m.noteUnfollowed(service, routes, ways)
 	return found
+}
+
+// movedUp reports whether an address only redirects, as from HTTP to HTTPS, while a higher port has the same entrance.
+// Its clients follow.
+func movedUp(at address, entrances []entrance, ways []cluster.Way) bool {
+	return slices.ContainsFunc(ways, func(way cluster.Way) bool { return way.Redirects && way.Via == at.via && way.Port == at.gateway.Port }) &&
+		slices.ContainsFunc(entrances, func(other entrance) bool {
+			return other.address.via == at.via && other.address.gateway.Host == at.gateway.Host && other.address.path == at.path && other.address.gateway.Port > at.gateway.Port
+		})
 }
 
 // pathTo finds what a client must ask for so that Serve is asked for wanted, or for something else that suits.

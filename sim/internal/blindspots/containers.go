@@ -30,6 +30,8 @@ var resources = shape{
 var securityContext = shape{
 	blind(contextConstraints, "runAsUser fsGroup privileged allowPrivilegeEscalation capabilities seLinuxOptions seccompProfile.type").when(exceedsRestricted).andMore(),
 	doubtful("runAsUser", isRootThoughForbidden),
+	usual("privileged readOnlyRootFilesystem runAsNonRoot", "false"),
+	usual("procMount", "Default"),
 	usual("seccompProfile.type", "RuntimeDefault", "Unconfined"),
 	harmless("Ray needs no privilege. Pod Security admission reads it", "allowPrivilegeEscalation capabilities fsGroupChangePolicy"),
 	blind(runtimeSetting, `runAsUser runAsGroup runAsNonRoot fsGroup supplementalGroups supplementalGroupsPolicy sysctls privileged procMount readOnlyRootFilesystem

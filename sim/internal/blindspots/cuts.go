@@ -40,6 +40,7 @@ var comparisons = []struct {
 	{removedModel, comparison.removedModels},
 	{modelMemory, comparison.tighterModels},
 	{gitOpsOrder, comparison.recreations},
+	{divertedPath, comparison.takenPrefixes},
 }
 
 // cuts compares with the objects from before the first edit, so that a revert takes nothing away.
@@ -55,6 +56,11 @@ func cuts(around *surroundings, originals, now input, changes map[object.Ref]cha
 		c := comparison{around.siteOf(was, ref), around.siteOf(now, ref)}
 		for _, name := range around.emptied(change{was[ref], now[ref]}) {
 			found = append(found, finding{emptiedValue, name, c.now})
+		}
+		for _, path := range rewrittenPaths(change{was[ref], now[ref]}) {
+			if leadsToRay(c.now) {
+				found = append(found, finding{divertedPath, path, c.now})
+			}
 		}
 		if ref.Kind != object.RayService && ref.Kind != object.RayCluster {
 			continue

@@ -30,6 +30,8 @@ var marks = shape{
 	doubtful("ray.io/overwrite-container-cmd", replacesStart),
 	modelled(byKubeRay, "ray.io/*"),
 	modelled(bySecurity, "pod-security.kubernetes.io/*"),
+	harmless("It concerns only tags, logs or how long a name is cached", `alb.ingress.kubernetes.io/tags service.beta.kubernetes.io/*-resource-tags
+		external-dns.*/ttl nginx.ingress.kubernetes.io/enable-access-log`),
 	blind(loadBalancer, `service.beta.kubernetes.io/* service.kubernetes.io/* cloud.google.com/neg cloud.google.com/backend-config
 		cloud.google.com/load-balancer-type networking.gke.io/* alb.ingress.kubernetes.io/*`),
 	modelled(byIngress, "nginx.ingress.kubernetes.io/rewrite-target nginx.ingress.kubernetes.io/use-regex haproxy.router.openshift.io/rewrite-target"),

@@ -22,8 +22,6 @@ var service = slices.Concat(header, shape{within("spec", shape{
 
 func leadsOutside(s site) bool { return isOneOf(s, "LoadBalancer", "NodePort") }
 
-func isExact(s site) bool { return s.text() == "Exact" }
-
 // isStated is false for what the API server fills in on a Service of its own.
 func isStated(s site) bool {
 	return s.owner.Kind != object.Service || s.key != "nodePort" && s.key != "ipFamilies" && s.key != "ipFamilyPolicy"
@@ -57,7 +55,7 @@ var httpRoute = slices.Concat(header, shape{within("spec", shape{
 	modelled(byGateway, "parentRefs.kind"),
 	within("rules", shape{
 		harmless("It is free text", "name"),
-		blind(narrowedRoute, "matches.path.type").when(isExact),
+		blind(narrowedRoute, "matches.path.type").when(narrowsRule),
 		modelled(byGateway, "matches.path.type matches.path.value timeouts.request timeouts.backendRequest retry.attempts"),
 		blind(narrowedRoute, "matches.method").when(func(s site) bool { return s.text() == "GET" }),
 		blind(untestedRoute, "matches.method matches.headers matches.queryParams").about(ownerName),
@@ -85,7 +83,7 @@ var referenceGrant = slices.Concat(header, shape{
 var ingressBackend = shape{modelled(byIngress, "service.name service.port.name service.port.number"), blind(networkSetting, "resource")}
 
 var ingress = slices.Concat(header, shape{within("spec", shape{
-	blind(narrowedRoute, "rules.http.paths.pathType").when(isExact),
+	blind(narrowedRoute, "rules.http.paths.pathType").when(narrowsRule),
 	modelled(byIngress, "rules.host rules.http.paths.path rules.http.paths.pathType"),
 	within("defaultBackend rules.http.paths.backend", ingressBackend),
 	harmless("cert-manager makes it", "tls.secretName").when(hasIssuer),

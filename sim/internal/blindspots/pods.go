@@ -29,7 +29,7 @@ var podSpec = shape{
 	modelled(byKube, "restartPolicy schedulingGates.name readinessGates.conditionType"),
 	modelled(byRequests, "overhead"),
 
-	harmless("It is empty", "nodeSelector").when(func(s site) bool { return len(s.fields()) == 0 }),
+	harmless("It is empty", "nodeSelector dnsConfig").when(func(s site) bool { return len(s.fields()) == 0 }),
 	blind(unknownNodes, "nodeName nodeSelector affinity.nodeAffinity."+required+" affinity.podAntiAffinity."+required).unless(hasNodes),
 	blind(unknownTaints, "tolerations").unless(hasNodes),
 	modelled(byKube, "nodeName"),
@@ -71,6 +71,8 @@ var podSpec = shape{
 	blind(hostNetwork, "hostNetwork").when(func(s site) bool { return s.value == true }),
 	modelled(byAPIServer, "terminationGracePeriodSeconds hostNetwork"),
 	within("securityContext", securityContext),
+	usual("hostIPC hostPID shareProcessNamespace", "false"),
+	usual("hostUsers", "true"),
 	blind(runtimeSetting, "hostUsers hostIPC hostPID shareProcessNamespace os dnsConfig hostAliases"),
 	harmless(onlyYours, "automountServiceAccountToken enableServiceLinks hostname hostnameOverride subdomain setHostnameAsFQDN"),
 	harmless("It serves debugging, or an API for evictions that a drain does not use", "ephemeralContainers evictionResponders"),

@@ -263,6 +263,9 @@ var (
 	narrowedRoute = define(topic{name: "narrowed-route", onlyIfEdited: true, safeToRemove: true,
 		why:    "The edit narrows a rule by %s. raysim's requests are GETs for an application's own prefix and still match, while others get 404.",
 		remedy: "Give a path that your clients use in traffic."})
+	divertedPath = define(topic{name: "diverted-path", onlyIfEdited: true,
+		why:    "After the edit, requests for %s reach another application, or ask theirs for another path. raysim takes any answer of an application for a success, while yours may answer 404.",
+		remedy: "Keep the old path working until its clients have moved."})
 	loadBalancer = define(topic{name: "load-balancer",
 		why:    "Requests follow a Service's endpoints as kube-proxy does, in spite of %s. A real load balancer may take many seconds to follow a switch of clusters.",
 		remedy: "Set timing.kubeProxy to the time that yours takes."})

@@ -82,6 +82,8 @@ func unused(o object.Object, creator history.Actor, owner object.Object) string 
 		return name + " no longer upgrades incrementally"
 	case kind == object.Gateway && rayservice.Gateway(owner) != o.Ref():
 		return name + " now uses " + rayservice.Gateway(owner).String()
+	case kind == object.Service && o.Label("ray.io/serve") != "" && rayservice.ServeService(owner) != o.Ref():
+		return name + " now uses " + rayservice.ServeService(owner).String() + ", so it will not follow the next upgrade"
 	}
 	return ""
 }

@@ -84,7 +84,7 @@ func noUnrequestedRollout(r *run) result.Check {
 
 func (i *intent) add(at time.Duration, write history.Write) {
 	var paths []string
-	for _, edit := range object.Edits(write.After, write.Before) {
+	for _, edit := range append(object.Edits(write.After, write.Before), object.EmptyEdits(write.After, write.Before)...) {
 		if edit.Path.Under(clusterConfig) {
 			paths = append(paths, edit.Path.String())
 		}

@@ -42,11 +42,19 @@ func (o *Observation) Fields(ref object.Ref, before, after object.Object) []Fiel
 		}
 		return field
 	}
-	return editedFields(before, after, func(at object.Path) FieldChange {
+	fields := editedFields(before, after, func(at object.Path) FieldChange {
 		field := fate(at)
 		field.Allowed = field.Effect == Ignored && slices.ContainsFunc(o.ignoreFields, at.Matches)
 		return field
 	})
+	if t.isReplaced() && !slices.ContainsFunc(fields, func(field FieldChange) bool { return field.Effect == NewCluster }) {
+		for _, edit := range object.EmptyEdits(after, before) {
+			if edit.Path.Under("spec.rayClusterConfig") {
+				fields = append(fields, FieldChange{Path: edit.Path.String(), Effect: NewCluster})
+			}
+		}
+	}
+	return fields
 }
 
 func (t tracer) trace(at object.Path) FieldChange {
@@ -219,6 +227,8 @@ func (t tracer) traceServeService(at object.Path) FieldChange {
 	// A field that is removed falls back on a default.
 	case at.Alike(wanted, got), wanted == nil && written && !at.Same(got, at.In(t.service.Before)):
 		return FieldChange{Effect: t.applied()}
+	case at.Under("spec.serveService.metadata") && isBookkeeping(at):
+		return FieldChange{Effect: Unchanged}
 	}
 	return ignored("it did not reach "+ref.String(), editTheService)
 }
