@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -34,10 +35,8 @@ func TestPlanFollowsWhatClientsAskFor(t *testing.T) {
 	}
 	ranker := planText(t, "ranker")
 	routed, fronted := ranker+ways, edit(ranker, "\nspec:\n", "\nspec:\n"+serveService)
-	configured := func(config string) string {
-		return ranker[:strings.Index(ranker, "  serveConfigV2:")] + "  serveConfigV2: '" + config + "'\n" + ranker[strings.Index(ranker, "  rayClusterConfig:"):]
-	}
-	twoApps := configured("{applications: [{name: a, import_path: a.app, route_prefix: /a}, {name: b, import_path: b.app, route_prefix: /}]}")
+	const apps = "{applications: [{name: a, import_path: a.app, route_prefix: /a}, {name: b, import_path: b.app, route_prefix: /}]}"
+	twoApps := regexp.MustCompile(`(?s)serveConfigV2:.*?\n  rayClusterConfig:`).ReplaceAllString(ranker, "serveConfigV2: '"+apps+"'\n  rayClusterConfig:")
 	for name, c := range map[string]struct {
 		before, after string
 		// outcome is the checks that fail, or else the blind spots that the edit touches.

@@ -281,6 +281,7 @@ func (m *Model) Request(service object.Ref, path string) Answer {
 		stored := m.env.API.Get(service)
 		probe.Service, _ = stored.Owner(object.RayService)
 		probe.sending, probe.address.via = true, service.Sibling(object.Service, stored.Text("status", "head", "serviceName"))
+		probe.address.gateway.Port = servePort(m.env.API.Get(probe.address.via))
 	} else if entries := m.entries[service]; len(entries) > 0 {
 		usual := entries[0].usual()
 		probe.settings, probe.sending, probe.address = usual.settings, usual.sending, usual.address

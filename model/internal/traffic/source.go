@@ -91,8 +91,7 @@ func (s *source) locate() address {
 	api := s.model.env.API
 	service := api.Get(s.Service)
 	located := address{via: rayservice.ServeService(service), path: s.path}
-	ports := append(api.Get(located.via).List("spec", "ports"), nil)
-	located.gateway.Port = ports[max(0, slices.IndexFunc(ports, func(port object.Object) bool { return port.Text("name") == "serve" }))].Int("port")
+	located.gateway.Port = servePort(api.Get(located.via))
 
 	// An operator with the feature gate off takes the strategy but makes no Service for each cluster.
 	newest := cmp.Or(rayservice.Pending(service), rayservice.Active(service))
@@ -106,6 +105,12 @@ func (s *source) locate() address {
 		located.gateway.Host = cmp.Or(s.settings.Host, located.gateway.Host)
 	}
 	return located
+}
+
+// servePort returns the number that clients of one of KubeRay's Services are given, and keep.
+func servePort(service object.Object) int {
+	ports := append(service.List("spec", "ports"), nil)
+	return ports[max(0, slices.IndexFunc(ports, func(port object.Object) bool { return port.Text("name") == "serve" }))].Int("port")
 }
 
 // paths returns where new connections go.
