@@ -155,7 +155,7 @@ func (w *World) Snapshot() history.Ended {
 	ended := history.Ended{
 		Serve: map[object.Ref]history.Serve{}, Unreachable: w.traffic.Unreachable(), Calls: w.Calls(),
 		MissedFaults: w.Misses(), UnusedServeHints: w.UnusedServeHints(), MisnamedGatewayClasses: w.MisnamedGatewayClasses(),
-		Overloads: w.traffic.Overloads(), UnfollowedWays: w.traffic.Unfollowed(),
+		Overloads: w.traffic.Overloads(), UnfollowedWays: w.traffic.Unfollowed(), DivertedPaths: w.traffic.Diverted(),
 	}
 	for _, resource := range w.server.Resources() {
 		if resource.Kind != object.Event && resource.Kind != object.EventV1 {

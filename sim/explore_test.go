@@ -93,6 +93,7 @@ func TestExploreSeesPastWhatFailsAlready(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, found.Findings)
 	assert.Equal(t, found.CleanFailures, found.Findings[0].Checks)
+	assert.NotContains(t, found.Findings[0].Cause, "in flight when raycluster/", "that is the clean run's own cause")
 
 	found, _, err = sharedRunner.Explore(t.Context(), scenario, ExploreOptions{Faults: []string{"operator-restart"}, MaxRuns: 4})
 	require.NoError(t, err)

@@ -35,6 +35,7 @@ func TestPlanFollowsWhatClientsAskFor(t *testing.T) {
 	}
 	ranker := planText(t, "ranker")
 	routed, fronted := ranker+ways, edit(ranker, "\nspec:\n", "\nspec:\n"+serveService)
+	elsewhere, lost := edit(redirect, "rules:", "hostnames: [docs.example.org], rules:"), []string{"no-dropped-requests", "service-reachable"}
 	const apps = "{applications: [{name: a, import_path: a.app, route_prefix: /a}, {name: b, import_path: b.app, route_prefix: /}]}"
 	twoApps := regexp.MustCompile(`(?s)serveConfigV2:.*?\n  rayClusterConfig:`).ReplaceAllString(ranker, "serveConfigV2: '"+apps+"'\n  rayClusterConfig:")
 	for name, c := range map[string]struct {
@@ -42,14 +43,18 @@ func TestPlanFollowsWhatClientsAskFor(t *testing.T) {
 		// outcome is the checks that fail, or else the blind spots that the edit touches.
 		outcome []string
 	}{
-		"a lower port goes":               {routed, edit(routed, plain, ""), []string{"no-dropped-requests", "service-reachable"}},
+		"a lower port goes":               {routed, edit(routed, plain, ""), lost},
 		"a lower port comes to redirect":  {routed, edit(routed, "[{name: edge}]", "[{name: edge, sectionName: high}]") + redirect, nil},
+		"it redirects to nowhere":         {routed, edit(routed+redirect, "[{name: edge}]", "[{name: edge, sectionName: high}]", "{port: 8080}", "{scheme: https}"), lost},
+		"it redirects only another host":  {routed + elsewhere, edit(routed, "[{name: edge}]", "[{name: edge, sectionName: high}]") + elsewhere, lost},
+		"a rewrite goes with its prefix":  {routed, edit(routed, rewrite, "", "{value: /api}", "{value: /}"), []string{"diverted-path"}},
+		"a prefix is spelt differently":   {routed, edit(routed, "{value: /api}", "{value: /api/}"), nil},
 		"a rewrite goes":                  {routed, edit(routed, rewrite, ""), []string{"diverted-path"}},
 		"an exact rule is added":          {routed, edit(routed, backend+"}]", backend+"}, {matches: [{path: {type: Exact, value: /api/docs}}], "+backend+"}]"), nil},
 		"an application moves":            {twoApps, edit(twoApps, "/a}", "/c}", "ranker:1.0", "ranker:1.1"), []string{"diverted-path"}},
 		"gRPC's defaults are written out": {twoApps, edit(twoApps, "{applications", "{grpc_options: {port: 9000, grpc_servicer_functions: []}, applications"), nil},
 		"the serve Service is renamed":    {fronted, edit(fronted, "name: front", "name: back"), []string{"no-orphans"}},
-		"its port changes":                {fronted, edit(fronted, "serve, port: 8000", "serve, port: 80", "ranker:1.0", "ranker:1.1"), []string{"no-dropped-requests", "service-reachable"}},
+		"its port changes":                {fronted, edit(fronted, "serve, port: 8000", "serve, port: 80", "ranker:1.0", "ranker:1.1"), lost},
 		"its chart changes":               {fronted, edit(fronted, "a-1", "a-2"), nil},
 		"an empty map is written out":     {ranker, edit(ranker, "\n          containers:", "\n          securityContext: {}\n          containers:"), nil},
 		"a default is written out":        {ranker, edit(ranker, "\n          containers:", "\n          hostPID: false\n          containers:"), nil},

@@ -72,5 +72,8 @@ func NewViolation(earlier, check Check) (Violation, bool) {
 			}
 		}
 	}
+	if earlier.ViolationCount > 0 && check.ViolationCount > earlier.ViolationCount {
+		return check.Violations[len(check.Violations)-1], true // it is among those that were left out
+	}
 	return Violation{}, false
 }

@@ -23,6 +23,8 @@ func TestManyViolationsHideNoOther(t *testing.T) {
 		assert.Equal(t, other, found)
 		_, isNew := NewViolation(after, before)
 		assert.False(t, isNew)
+		_, isNew = NewViolation(before, Thinned(Check{Violations: slices.Concat(many, many[:1])}))
+		assert.True(t, isNew, "it happens once more")
 		_, isNew = NewViolation(Check{Violations: many[:MostAlike]}, before)
 		assert.False(t, isNew, "an older report holds only the first")
 	}

@@ -94,6 +94,7 @@ type Ended struct {
 	Unreachable    map[Source][]string
 	Overloads      []Overload
 	UnfollowedWays []UnfollowedWay
+	DivertedPaths  []DivertedPath
 	// AtRest counts the calls made in the last RestPeriod of a settled run, and Calls those of the whole run.
 	AtRest, Calls map[CallKind]int
 	RestPeriod    time.Duration

@@ -77,6 +77,12 @@ type UnfollowedWay struct {
 	Why string
 }
 
+// DivertedPath is what clients ask a route of the user's own for, which an edit has it forward as another path.
+type DivertedPath struct {
+	Object object.Ref
+	Path   string
+}
+
 // Loss is requests that failed for one cause, having been sent between From and To.
 type Loss struct {
 	From, To time.Duration

@@ -18,8 +18,8 @@ type Way struct {
 	Prefix string
 	// Forward returns what the backends are asked for, if the rule takes a path.
 	Forward func(path string) (asked string, takes bool)
-	// Redirects is set if the rule sends clients elsewhere.
-	Redirects bool
+	// Redirect, if set, returns where the rule sends a host's clients with the same path, if it takes that host.
+	Redirect func(host string) (toHost string, toPort int, takes bool)
 	// Obstacle says why the models cannot send requests this way, if they cannot.
 	Obstacle string
 }

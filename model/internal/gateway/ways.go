@@ -35,6 +35,7 @@ func (m *Model) Ways(ref object.Ref) (ways []cluster.Way) {
 			for _, written := range route.Spec.Rules {
 				for _, way := range ruleWays(route, written, c) {
 					way.Object, way.Via, way.Host, way.Port, way.Obstacle = ref, gateway, address.Host, address.Port, cmp.Or(obstacle, way.Obstacle)
+					way.Redirect = redirectOf(route, written, address.Port)
 					ways = append(ways, way)
 				}
 			}
@@ -61,6 +62,20 @@ func (m *Model) addresses(route *gatewayv1.HTTPRoute, parent gatewayv1.ParentRef
 	return slices.Compact(all)
 }
 
+// redirectOf returns a rule's Way.Redirect at one port, or nil.
+func redirectOf(route *gatewayv1.HTTPRoute, rule gatewayv1.HTTPRouteRule, port int) func(string) (string, int, bool) {
+	for _, filter := range rule.Filters {
+		if to := filter.RequestRedirect; to != nil && to.Path == nil {
+			port = cmp.Or(int(ptr.Deref(to.Port, 0)), map[string]int{"http": 80, "https": 443}[ptr.Deref(to.Scheme, "")], port)
+			return func(host string) (string, int, bool) {
+				takes := slices.ContainsFunc(route.Spec.Hostnames, func(pattern gatewayv1.Hostname) bool { return covers(string(pattern), host) })
+				return cmp.Or(string(ptr.Deref(to.Hostname, "")), host), port, takes || len(route.Spec.Hostnames) == 0
+			}
+		}
+	}
+	return nil
+}
+
 func ruleWays(route *gatewayv1.HTTPRoute, written gatewayv1.HTTPRouteRule, c *controller) (ways []cluster.Way) {
 	var common cluster.Way
 	var modifier *gatewayv1.HTTPPathModifier
@@ -73,7 +88,6 @@ func ruleWays(route *gatewayv1.HTTPRoute, written gatewayv1.HTTPRouteRule, c *co
 		}
 	}
 	for _, filter := range written.Filters {
-		common.Redirects = common.Redirects || filter.RequestRedirect != nil
 		if filter.ExtensionRef != nil {
 			common.Obstacle = fmt.Sprintf("a rule has a filter of the kind %s", filter.ExtensionRef.Kind)
 		} else if filter.URLRewrite != nil {

@@ -92,12 +92,15 @@ func (e *entry) discover() {
 		ways := e.model.ownWays()
 		entrances := e.model.entrances(service, routes, ways, targets, e.settings.Path != "")
 		for _, entrance := range entrances {
-			if !movedUp(entrance.address, entrances, ways) {
+			if !entrance.address.isRedirected(entrances, ways) {
 				e.ensure(entrance.target, entrance.way, entrance.address)
 			}
 		}
 		for _, s := range e.sources {
-			if s.way.Name != "" && movedUp(s.address, entrances, ways) {
+			if s.way.Name == "" {
+				continue
+			}
+			if s.noteDiversion(service, ways); s.address.isRedirected(entrances, ways) {
 				s.retired, s.removed = true, true
 			}
 		}

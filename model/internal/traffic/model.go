@@ -48,6 +48,7 @@ type Model struct {
 	entries    map[object.Ref][]*entry
 	own        map[object.Ref]bool
 	unfollowed []history.UnfollowedWay
+	diverted   []history.DivertedPath
 	// watchers holds the sources whose routes may pass through each Service, Gateway or RayCluster.
 	watchers map[object.Ref][]*source
 	queues   map[object.Ref][]*queue

@@ -91,15 +91,6 @@ func (m *Model) entrances(service object.Object, routes rayservice.Routes, ways 
 	return found
 }
 
-// movedUp reports whether an address only redirects, as from HTTP to HTTPS, while a higher port has the same entrance.
-// Its clients follow.
-func movedUp(at address, entrances []entrance, ways []cluster.Way) bool {
-	return slices.ContainsFunc(ways, func(way cluster.Way) bool { return way.Redirects && way.Via == at.via && way.Port == at.gateway.Port }) &&
-		slices.ContainsFunc(entrances, func(other entrance) bool {
-			return other.address.via == at.via && other.address.gateway.Host == at.gateway.Host && other.address.path == at.path && other.address.gateway.Port > at.gateway.Port
-		})
-}
-
 // pathTo finds what a client must ask for so that Serve is asked for wanted, or for something else that suits.
 func pathTo(way cluster.Way, wanted string, suits func(path, asked string) bool) (string, bool) {
 	candidates := []string{wanted, cmp.Or(way.Prefix, "/")}

@@ -57,11 +57,6 @@ func cuts(around *surroundings, originals, now input, changes map[object.Ref]cha
 		for _, name := range around.emptied(change{was[ref], now[ref]}) {
 			found = append(found, finding{emptiedValue, name, c.now})
 		}
-		for _, path := range rewrittenPaths(change{was[ref], now[ref]}) {
-			if leadsToRay(c.now) {
-				found = append(found, finding{divertedPath, path, c.now})
-			}
-		}
 		if ref.Kind != object.RayService && ref.Kind != object.RayCluster {
 			continue
 		}

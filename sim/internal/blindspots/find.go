@@ -43,7 +43,8 @@ func Find(record *history.History, scenario *scenarios.Scenario, unread ...Unrea
 		}
 		others = append(others, slices.DeleteFunc(now, func(f finding) bool { return f.topic.onlyIfEdited || objects[f.site.owner] == nil })...)
 	}
-	touched = slices.Concat(touched, unseenMachines(record, scenario, around, objects), lostRedis(record, around, objects), lostOperator(record, around, objects))
+	touched = slices.Concat(touched, unseenMachines(record, scenario, around, objects), lostRedis(record, around, objects), lostOperator(record, around, objects),
+		rewrittenPaths(record, around, objects))
 	return group(touched, append(others, around.findings...), scenario.Checks.Accept)
 }
 

@@ -1,15 +1,12 @@
 package blindspots
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/raysim/raysim/internal/object"
 	"github.com/raysim/raysim/internal/rayservice"
+	"github.com/raysim/raysim/model/history"
 )
 
 // This file finds edits after which raysim's requests are still answered, though a client's may not be.
@@ -26,44 +23,13 @@ func (c comparison) takenPrefixes() (prefixes []string) {
 	return prefixes
 }
 
-// rewrittenPaths lists the paths that a route takes before and after an edit, and forwards differently.
-func rewrittenPaths(c change) (paths []string) {
-	was, now := rewritesOf(c.before), rewritesOf(c.after)
-	for _, path := range slices.Sorted(maps.Keys(was)) {
-		if rewrite, kept := now[path]; kept && rewrite != was[path] {
-			paths = append(paths, path)
-		}
+// rewrittenPaths finds the routes that came to forward their clients' paths differently.
+func rewrittenPaths(record *history.History, around *surroundings, objects input) (found []finding) {
+	_, ended, _ := history.Last[history.Ended](record)
+	for _, diverted := range ended.DivertedPaths {
+		found = append(found, finding{divertedPath, diverted.Path, around.siteOf(objects, diverted.Object)})
 	}
-	return paths
-}
-
-// rewritesOf says how a route changes the path of each of its matches.
-func rewritesOf(route object.Object) map[string]string {
-	rewrites, annotations := map[string]string{}, route.Map("metadata", "annotations")
-	if route.Kind().Group == "route.openshift.io" {
-		rewrites[cmp.Or(route.Text("spec", "path"), "/")] = annotations.Text("haproxy.router.openshift.io/rewrite-target")
-	}
-	for _, rule := range route.List("spec", "rules") {
-		for _, path := range rule.List("http", "paths") {
-			rewrites[cmp.Or(path.Text("path"), "/")] = annotations.Text("nginx.ingress.kubernetes.io/rewrite-target")
-		}
-		for _, match := range rule.List("matches") {
-			path := match.Text("path", "value")
-			rewrites[path] += rewriteOf(rule, path)
-		}
-	}
-	return rewrites
-}
-
-func rewriteOf(rule object.Object, path string) string {
-	for _, filter := range rule.List("filters") {
-		modifier := filter.Map("urlRewrite", "path")
-		keepsPath := modifier.Text("type") == "ReplacePrefixMatch" && strings.TrimSuffix(modifier.Text("replacePrefixMatch"), "/") == strings.TrimSuffix(path, "/")
-		if modifier != nil && !keepsPath {
-			return fmt.Sprint(modifier)
-		}
-	}
-	return ""
+	return found
 }
 
 // narrowsRule is for the type of a path. An exact one takes nothing away if a prefix beside it leads the same way.

@@ -63,14 +63,18 @@ func (s *search) newFailure(run *result.Result, name string) (cause string, isNe
 	if !slices.Contains(s.found.CleanFailures, name) {
 		return causeOf(check), true
 	}
-	violation, isNew := result.NewViolation(s.clean.Check(name), check)
-	if isNew {
-		check.Violations = []result.Violation{violation}
+	known := s.clean.Check(name)
+	if name != checkname.NoDroppedRequests {
+		violation, isNew := result.NewViolation(known, check)
+		return causeOf(result.Check{Violations: []result.Violation{violation}}), isNew
 	}
-	if name == checkname.NoDroppedRequests {
-		isNew = clearlyMore(run.Metrics.FailedRequests, s.clean.Metrics.FailedRequests)
-	}
-	return causeOf(check), isNew
+	// Only their words tell one cause of failed requests from another.
+	gist := func(violation result.Violation) string { return incidental.ReplaceAllString(violation.Seen, "_") }
+	first := slices.IndexFunc(check.Violations, func(violation result.Violation) bool {
+		return !slices.ContainsFunc(known.Violations, func(other result.Violation) bool { return gist(other) == gist(violation) })
+	})
+	check.Violations = check.Violations[max(first, 0):]
+	return causeOf(check), clearlyMore(run.Metrics.FailedRequests, s.clean.Metrics.FailedRequests)
 }
 
 // clearlyMore compares failed requests, with the tolerance to which the models are held to a real cluster.
