@@ -41,10 +41,11 @@ func (s *source) noteDiversion(service object.Object, ways []cluster.Way) {
 			if !takes || way.Host != s.address.gateway.Host || way.Obstacle != "" || !m.leads(way, service) {
 				continue
 			}
-			if asked = strings.TrimSuffix(asked, "/"); s.forwarded[path] == nil || !s.sending {
-				s.forwarded[path] = &asked
-			}
-			if found := (history.DivertedPath{Object: way.Object, Path: s.address.path}); *s.forwarded[path] != asked && !slices.Contains(m.diverted, found) {
+			asked = strings.TrimSuffix(asked, "/")
+			first, known := s.forwarded[path]
+			if found := (history.DivertedPath{Object: way.Object, Path: s.address.path}); !known || !s.sending {
+				s.forwarded[path] = asked
+			} else if asked != first && !slices.Contains(m.diverted, found) {
 				m.diverted = append(m.diverted, found)
 			}
 			break

@@ -34,9 +34,9 @@ type source struct {
 	// way is the user's own route or Service, and zero for the address that KubeRay gives the service.
 	way object.Ref
 	// forwarded holds what that way made of some paths when the source began to send.
-	forwarded map[string]*string
+	forwarded map[string]string
 	// added is set where an edit made the application or the way in, retired while nothing calls for the source, and
-	// removed once an edit has taken its application away.
+	// removed once an edit has taken its application away or redirects its clients.
 	added, retired, removed bool
 
 	sending, started bool
@@ -73,7 +73,7 @@ type address struct {
 
 func newSource(m *Model, id history.Source, settings spec.Source) *source {
 	return &source{
-		Source: id, model: m, settings: settings, forwarded: map[string]*string{}, wasted: defaults.Or(settings.WastedCapacity, defaults.WastedCapacity),
+		Source: id, model: m, settings: settings, forwarded: map[string]string{}, wasted: defaults.Or(settings.WastedCapacity, defaults.WastedCapacity),
 		latency: defaults.Or((*time.Duration)(settings.Latency), defaults.Latency), timeout: defaults.Or((*time.Duration)(settings.Timeout), defaults.Timeout),
 	}
 }

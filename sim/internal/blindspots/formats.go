@@ -2,7 +2,6 @@ package blindspots
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,10 +43,12 @@ func unlike(pattern string) func(site) bool {
 // ascends reports whether a text is positive numbers in rising order, with commas between them.
 func ascends(list string) bool {
 	last := 0.0
-	return !slices.ContainsFunc(strings.Split(list, ","), func(item string) bool {
+	for item := range strings.SplitSeq(list, ",") {
 		number, err := strconv.ParseFloat(strings.TrimSpace(item), 64)
-		falls := err != nil || number <= last
+		if err != nil || number <= last {
+			return false
+		}
 		last = number
-		return falls
-	})
+	}
+	return true
 }

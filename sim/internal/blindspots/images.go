@@ -82,7 +82,11 @@ func otherRayIn(packages site) string {
 func lacksVLLM(s site) bool {
 	return stockImage.MatchString(s.text()) && accelerator.Device(s.template.Map("spec")) != "" &&
 		!bringsVLLM.MatchString(s.object().Text("spec", "serveConfigV2")+"\n"+scriptOf(s.parent)+scriptOf(s.parent.Map("lifecycle", "postStart", "exec"))) &&
-		slices.ContainsFunc(serveConfigOf(s.object()).List("applications"), func(app object.Object) bool { return rayllm.BuilderOf(app) != "" })
+		servesLLM(s.object())
+}
+
+func servesLLM(service object.Object) bool {
+	return slices.ContainsFunc(serveConfigOf(service).List("applications"), func(app object.Object) bool { return rayllm.BuilderOf(app) != "" })
 }
 
 func repositoryOf(image string) string {

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/raysim/raysim/internal/object"
-	"github.com/raysim/raysim/internal/rayllm"
 )
 
 // This file decides whether an object that is not Ray's can touch Ray.
@@ -77,8 +76,7 @@ func setsVLLMPort(s site) bool {
 		linksServices := slices.ContainsFunc(slices.Collect(maps.Values(groupsOf(service))), func(group object.Object) bool {
 			return group != nil && group.Get("template", "spec", "enableServiceLinks") != false
 		})
-		return ref.Namespace == s.owner.Namespace && linksServices &&
-			slices.ContainsFunc(serveConfigOf(service).List("applications"), func(app object.Object) bool { return rayllm.BuilderOf(app) != "" })
+		return ref.Namespace == s.owner.Namespace && linksServices && servesLLM(service)
 	})
 }
 

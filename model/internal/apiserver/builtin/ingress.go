@@ -17,7 +17,7 @@ func admitIngress(ingress, _ *networkingv1.Ingress, _ served.Change) field.Error
 	var p problems
 	spec, path := ingress.Spec, field.NewPath("spec")
 	if name := spec.IngressClassName; name != nil {
-		invalid(&p, path.Child("ingressClassName"), *name, validation.IsDNS1123Subdomain(*name))
+		p.name(path.Child("ingressClassName"), *name)
 	}
 	if spec.DefaultBackend != nil {
 		p.backend(path.Child("defaultBackend"), *spec.DefaultBackend)

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -18,7 +17,7 @@ func admitNode(node, _ *corev1.Node, _ served.Change) field.ErrorList {
 	var p problems
 	for i, taint := range node.Spec.Taints {
 		at := field.NewPath("metadata", "taints").Index(i) // as Kubernetes has it
-		p.add(metavalidation.ValidateLabelName(taint.Key, at.Child("key"))...)
+		p.qualifiedName(at.Child("key"), taint.Key)
 		invalid(&p, at.Child("value"), taint.Value, validation.IsValidLabelValue(taint.Value))
 		if p.required(at.Child("effect"), taint.Effect != "") {
 			oneOf(&p, at.Child("effect"), taint.Effect, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)

@@ -86,7 +86,7 @@ func (p *problems) nodeTerm(path *field.Path, term corev1.NodeSelectorTerm) {
 		if len(requirement.Values) != 1 {
 			p.add(field.Required(at.Child("values"), "must be a single value"))
 		} else {
-			invalid(p, at.Child("values").Index(0), requirement.Values[0], validation.IsDNS1123Subdomain(requirement.Values[0]))
+			p.name(at.Child("values").Index(0), requirement.Values[0])
 		}
 	}
 }

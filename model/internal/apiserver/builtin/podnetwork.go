@@ -65,7 +65,7 @@ func (p *problems) nameResolution(path *field.Path, spec *corev1.PodSpec) {
 	for i, alias := range spec.HostAliases {
 		p.address(path.Child("hostAliases").Index(i).Child("ip"), alias.IP)
 		for j, name := range alias.Hostnames {
-			invalid(p, path.Child("hostAliases").Index(i).Child("hostnames").Index(j), name, validation.IsDNS1123Subdomain(name))
+			p.name(path.Child("hostAliases").Index(i).Child("hostnames").Index(j), name)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func validatePodSpec(spec *corev1.PodSpec, path *field.Path) field.ErrorList {
 	p.subdomain(path.Child("serviceAccountName"), spec.ServiceAccountName)
 	p.subdomain(path.Child("priorityClassName"), spec.PriorityClassName)
 	if name := spec.RuntimeClassName; name != nil {
-		invalid(&p, path.Child("runtimeClassName"), *name, validation.IsDNS1123Subdomain(*name))
+		p.name(path.Child("runtimeClassName"), *name)
 	}
 	if seconds := spec.ActiveDeadlineSeconds; seconds != nil {
 		invalid(&p, path.Child("activeDeadlineSeconds"), *seconds, validation.IsInRange(int(*seconds), 1, math.MaxInt32))

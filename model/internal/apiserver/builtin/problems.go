@@ -32,10 +32,15 @@ func (p *problems) required(path *field.Path, set bool) bool {
 	return set
 }
 
-// subdomain checks the name of another object, if there is one.
+// name checks that of another object, or of a host.
+func (p *problems) name(path *field.Path, name string) {
+	invalid(p, path, name, validation.IsDNS1123Subdomain(name))
+}
+
+// subdomain is name for an optional field.
 func (p *problems) subdomain(path *field.Path, name string) {
 	if name != "" {
-		invalid(p, path, name, validation.IsDNS1123Subdomain(name))
+		p.name(path, name)
 	}
 }
 

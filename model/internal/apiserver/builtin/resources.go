@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	resourcehelper "k8s.io/component-helpers/resource"
 )
@@ -90,7 +89,7 @@ func (p *problems) resourceClaims(path *field.Path, claims []corev1.PodResourceC
 			p.add(field.Invalid(path.Index(i), claim.Name, "must specify exactly one of: `resourceClaimName` or `resourceClaimTemplateName`"))
 		} else {
 			name := *cmp.Or(claim.ResourceClaimName, claim.ResourceClaimTemplateName)
-			invalid(p, path.Index(i).Child(chosen(claim)[0]), name, validation.IsDNS1123Subdomain(name))
+			p.name(path.Index(i).Child(chosen(claim)[0]), name)
 		}
 	}
 }

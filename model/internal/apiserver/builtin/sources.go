@@ -51,7 +51,7 @@ func (p *problems) environment(path *field.Path, container *corev1.Container) {
 func (p *problems) valueFrom(path *field.Path, variable corev1.EnvVar) {
 	from := variable.ValueFrom
 	keyRef := func(at *field.Path, name, key string) {
-		invalid(p, at.Child("name"), name, validation.IsDNS1123Subdomain(name))
+		p.name(at.Child("name"), name)
 		if p.required(at.Child("key"), key != "") {
 			invalid(p, at.Child("key"), key, validation.IsConfigMapKey(key))
 		}
