@@ -11,7 +11,7 @@ const (
 	// seeds is how many must agree before the verdict is said to hold at a bound.
 	seeds = 3
 	// closeEnough is the ratio at which two values on either side of a turn are left.
-	closeEnough = 1.2
+	closeEnough = 1.15
 	// roughlyRight takes its place for a turn that is a factor of farOut from the figure, where its exact value matters less.
 	roughlyRight, farOut = 1.4, 5
 	// wideRange is in seconds. Where no delay's range is wider, seeds disagree only close to a turn.
